@@ -1,0 +1,39 @@
+"""The agent API and the zoo. `agents.make(name, env, **params)` builds any agent in it."""
+
+from typing import TYPE_CHECKING
+
+from agents.base import Agent, GivesProbabilities, Transition
+from agents.registry import ZOO, make
+from motivcore.lazy import exports
+
+if TYPE_CHECKING:
+    from agents.compiled import Internal, KernelAgent, Setting
+    from agents.discrete import DiscreteAgent
+    from agents.dual import DualAgent
+    from agents.storage import load
+
+__all__ = [
+    "ZOO",
+    "Agent",
+    "DiscreteAgent",
+    "DualAgent",
+    "GivesProbabilities",
+    "Internal",
+    "KernelAgent",
+    "Setting",
+    "Transition",
+    "load",
+    "make",
+]
+
+__getattr__ = exports(
+    __name__,
+    {
+        "DiscreteAgent": "discrete",
+        "DualAgent": "dual",
+        "Internal": "compiled",
+        "KernelAgent": "compiled",
+        "Setting": "compiled",
+        "load": "storage",
+    },
+)

@@ -1,0 +1,82 @@
+"""Agents by name. A new agent takes one line in `ZOO`."""
+
+import importlib.util
+import pkgutil
+import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from agents.base import Agent, Env
+from motivcore import checks
+
+Maker = Callable[..., Agent]
+
+
+class Entry(NamedTuple):
+    maker: str
+    description: str
+
+
+ZOO = {
+    "dual": Entry("agents.dual:DualAgent", "habit mixed with bounded planning (Ognibene et al. 2019)"),
+    "q-learning": Entry("agents.q_learning:QLearningAgent", "tabular Q-learning"),
+    "sarsa": Entry("agents.sarsa:SarsaAgent", "tabular SARSA"),
+    "dyna-q": Entry("agents.dyna_q:DynaQAgent", "Q-learning with replay from a learned model"),
+    "successor": Entry("agents.successor:SuccessorAgent", "the successor representation"),
+    "redish": Entry("agents.redish:RedishAgent", "a drug's prediction error never cancels (Redish 2004)"),
+    "random": Entry("agents.bounds:random_agent", "the floor: any action, at random"),
+    "optimal": Entry("agents.bounds:optimal_agent", "the ceiling: the best long-run reward rate"),
+}
+
+
+def resolve(agent: str | Maker) -> Maker:
+    """Find an agent's class or factory from a zoo name, `module:Class` or `file.py:Class`."""
+    if not isinstance(agent, str):
+        if not callable(agent):
+            raise checks.InputError(
+                f"An agent must be a name, a class or a factory, since each subject needs its own; "
+                f"got {agent!r}"
+            )
+        return agent
+    if ":" not in agent:
+        agent = ZOO[checks.one_of("agent", agent, ZOO)].maker
+    source, _, name = agent.rpartition(":")
+    module = _load_file(Path(source)) if source.endswith(".py") else _import(source)
+    public = [each for each, value in vars(module).items() if callable(value)]
+    maker: Maker = getattr(module, name, None) or getattr(module, checks.one_of("name", name, public))
+    return maker
+
+
+def make(agent: str | Maker, env: Env, **params: Any) -> Agent:
+    """Build an agent for `env`. `params` are its parameters and `seed`."""
+    maker = resolve(agent)
+    checks.options(f"{getattr(maker, '__name__', 'agent')} parameter", maker, params, skip=1)
+    return maker(env, **params)
+
+
+def _import(module: str) -> Any:
+    try:
+        return pkgutil.resolve_name(f"{module}:")
+    except ModuleNotFoundError as error:
+        if not f"{module}.".startswith(f"{error.name}."):
+            raise
+        raise checks.InputError(f"There is no module {module!r}; for a file, write file.py:Class") from None
+
+
+def _load_file(path: Path) -> Any:
+    if not path.is_file():
+        raise checks.InputError(f"There is no agent file {str(path)!r}")
+    # Left out of sys.modules, the module is sent to workers by value and can't shadow another.
+    spec = importlib.util.spec_from_file_location(f"_agent_file_{path.stem}", path.resolve())
+    assert spec is not None
+    module = importlib.util.module_from_spec(spec)
+    sys.modules[spec.name] = module  # dataclasses look it up while the file runs
+    sys.path.append(str(path.resolve().parent))  # as for a script, it may import its neighbours
+    try:
+        # Compiled here because a .pyc can hide an edit made within the same second.
+        exec(compile(path.read_bytes(), str(path.resolve()), "exec"), vars(module))
+    finally:
+        sys.path.pop()
+        del sys.modules[spec.name]
+    return module

@@ -1,0 +1,1 @@
+"""What the environments, agents and experiments share: checks, random streams and the kernel contract."""

@@ -1,0 +1,49 @@
+"""Random streams that kernels can use: one SplitMix64 counter in each subject's `stream` field."""
+
+import math
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from motivcore.jit import rule
+
+# An env and an agent given the same seed still draw different numbers.
+ENV_ROLE = 0x243F6A8885A308D3
+AGENT_ROLE = 0x13198A2E03707344
+
+_INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+
+
+def _scramble(bits: Any) -> Any:
+    bits = (bits ^ (bits >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    bits = (bits ^ (bits >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return bits ^ (bits >> np.uint64(31))
+
+
+_scrambled = rule(_scramble)
+
+
+def start(seeds: ArrayLike, role: int) -> NDArray[np.uint64]:
+    """Return the first state of a stream for each seed."""
+    states: NDArray[np.uint64] = _scramble(np.array(seeds, np.uint64, ndmin=1) ^ np.uint64(role))
+    return states
+
+
+@rule
+def uniform(me: Any) -> Any:
+    """Draw from [0, 1)."""
+    me.stream += _INCREMENT
+    return np.int64(_scrambled(me.stream) >> np.uint64(11)) * 2.0**-53
+
+
+@rule
+def below(me: Any, count: int) -> int:
+    """Draw a whole number from 0 to `count` - 1."""
+    return int(uniform(me) * count)
+
+
+@rule
+def normal(me: Any) -> float:
+    """Draw from the standard normal distribution (Box-Muller)."""
+    return math.sqrt(-2.0 * math.log(1.0 - uniform(me))) * math.cos(2.0 * math.pi * uniform(me))
