@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from motivcore import checks, records, streams
 from motivcore.env import KernelEnv
+from motivcore.jit import Kernel
 
 MAX_ENVS = 10**7
 
@@ -36,6 +37,7 @@ class KernelVectorEnv(VectorEnv[Any, Any, Any]):
         self._steps = np.zeros(self.num_envs, records.STEP)
         self._ended = np.zeros(self.num_envs, bool)
         self._started = False
+        self._bound: dict[Kernel, Any] = {}
 
     def reset(
         self, *, seed: int | Sequence[int] | None = None, options: dict[str, Any] | None = None
@@ -64,6 +66,16 @@ class KernelVectorEnv(VectorEnv[Any, Any, Any]):
     def _first(self) -> tuple[Any, dict[str, Any]]:
         """Return the observations and info that follow a reset."""
         raise NotImplementedError
+
+    def _call(self, kernel: Kernel, *arguments: Any) -> Any:
+        """Call `kernel(memory, shared, steps, *arguments)`. The types must be the same in every call."""
+        arguments = self._memory, self._shared, self._steps, *arguments
+        if kernel not in self._bound:
+            self._bound[kernel] = kernel.bind(*arguments)
+        return self._bound[kernel](*arguments)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_bound": {}}
 
     def _require_reset(self) -> None:
         if not self._started:
