@@ -9,6 +9,7 @@ import numpy as np
 
 from agents.base import Agent, Env
 from motivcore import records, streams
+from motivcore.checks import InputError
 from motivcore.forms import AgentForm, Lone
 from motivcore.jit import Kernel
 
@@ -37,6 +38,26 @@ class Internal(Setting):
 
     def __set__(self, agent: "KernelAgent", value: Any) -> None:
         raise AttributeError(f"{self._name} is computed by the agent and can't be set")
+
+
+class Table(Internal):
+    """An array field of the agent's record without its padding: a live view, which can be assigned to.
+
+    `sizes` name the agent's attributes that hold its true shape.
+    """
+
+    def __init__(self, *sizes: str) -> None:
+        self._sizes = sizes
+
+    def __get__(self, agent: "KernelAgent | None", owner: type | None = None) -> Any:
+        if agent is None:
+            return self
+        return agent.memory[self._name][0][tuple(slice(getattr(agent, size)) for size in self._sizes)]
+
+    def __set__(self, agent: "KernelAgent", value: Any) -> None:
+        if not np.isfinite(value).all():
+            raise InputError(f"{self._name} must hold finite numbers")
+        self.__get__(agent)[...] = value
 
 
 class KernelAgent(Agent):

@@ -72,11 +72,11 @@ def _load_file(path: Path) -> Any:
     assert spec is not None
     module = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module  # dataclasses look it up while the file runs
-    sys.path.append(str(path.resolve().parent))  # as for a script, it may import its neighbours
+    if str(path.resolve().parent) not in sys.path:  # like a script, it may import its neighbours
+        sys.path.append(str(path.resolve().parent))
     try:
         # Compiled here because a .pyc can hide an edit made within the same second.
         exec(compile(path.read_bytes(), str(path.resolve()), "exec"), vars(module))
     finally:
-        sys.path.pop()
         del sys.modules[spec.name]
     return module

@@ -13,6 +13,10 @@ class InputError(ValueError):
     """Something that the user gave is wrong. The command line prints it as one line."""
 
 
+class OptionError(InputError, TypeError):
+    """A misspelt keyword, which Python itself calls a TypeError."""
+
+
 def number(
     name: str,
     value: Any,
@@ -56,6 +60,9 @@ def one_of(kind: str, value: Any, allowed: Iterable[str]) -> str:
 
 @functools.lru_cache(maxsize=256)
 def parameters(maker: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """Return what a class or function takes."""
+    if isinstance(maker, type):
+        return dict(list(inspect.signature(inspect.getattr_static(maker, "__init__")).parameters.items())[1:])
     return dict(inspect.signature(maker).parameters)
 
 
@@ -64,4 +71,7 @@ def options(kind: str, maker: Callable[..., Any], given: Iterable[str], *, skip:
     taken = list(parameters(maker).values())[skip:]
     if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken):
         for name in given:
-            one_of(kind, name, (parameter.name for parameter in taken))
+            try:
+                one_of(kind, name, (parameter.name for parameter in taken))
+            except InputError as error:
+                raise OptionError(*error.args) from None

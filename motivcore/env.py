@@ -1,7 +1,7 @@
 """The base of every env whose dynamics are kernels."""
 
 from collections.abc import Callable, Mapping
-from typing import Any, ClassVar, NoReturn
+from typing import Any, ClassVar, NoReturn, Self
 
 import gymnasium as gym
 from numpy.typing import NDArray
@@ -23,6 +23,10 @@ class KernelEnv(gym.Env[Any, Any]):
     level: ClassVar[str | None] = None  # the key of `info` that holds a step's `level`
     life_steps: int | None = None  # the length of an episode, where that is fixed in steps
     life_duration: float  # the length of an episode on the env's clock
+
+    def __new__(cls, *arguments: Any, **options: Any) -> Self:
+        checks.options("env option", cls, options)  # Python's own error wouldn't say what is allowed
+        return super().__new__(cls)
 
     def __init__(self, form: EnvForm, render_mode: str | None) -> None:
         if render_mode is not None:

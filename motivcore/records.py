@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Records = NDArray[Any]
-Field = tuple[str, str] | tuple[str, str, tuple[int, ...]]
+Field = tuple[str, Any] | tuple[str, Any, tuple[int, ...]]  # name, NumPy type and shape
 
 MAX_EVENTS = 8
 NOTHING_SHARED = np.zeros(0)
