@@ -1,8 +1,9 @@
 """The agent API: two methods to write, and small optional protocols beside them."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from functools import cached_property
+from numbers import Real
 from types import MappingProxyType
 from typing import Any, NamedTuple, Protocol, runtime_checkable
 
@@ -13,6 +14,8 @@ from numpy.typing import NDArray
 from motivcore import checks
 
 Env = gym.Env[Any, Any]
+
+_FIXED = ("observation_space", "action_space", "seed", "rng", "memory")
 
 
 class Transition(NamedTuple):
@@ -58,6 +61,19 @@ class Agent(ABC):
 
     def env_changed(self, env: Env) -> None:  # noqa: B027
         """Hear that a protocol has changed the env's options. Only agents that are told the world care."""
+
+    def changeable(self) -> list[str]:
+        """Return the attributes that a protocol may set in mid-life."""
+        own = [name for name in vars(self) if name not in _FIXED and not name.startswith("_")]
+        return own + self._class_attributes(lambda each: isinstance(each, property) and each.fset is not None)
+
+    def internals(self) -> list[str]:
+        """Return the attributes that `record` can add to each step: numbers, and arrays of fixed shape."""
+        public = (name for name in dir(self) if name not in _FIXED and not name.startswith("_"))
+        return [name for name in public if isinstance(getattr(self, name, None), Real | np.ndarray)]
+
+    def _class_attributes(self, is_wanted: Callable[[Any], bool]) -> list[str]:
+        return [name for name in dir(type(self)) if is_wanted(getattr(type(self), name, None))]
 
     def summary(self) -> dict[str, float]:
         """Return figures to add to this subject's row of the results."""

@@ -10,7 +10,7 @@ import numpy as np
 from agents.base import Agent, Env
 from motivcore import records, streams
 from motivcore.checks import InputError
-from motivcore.forms import AgentForm, Lone
+from motivcore.forms import AgentForm, Lone, form_is_faithful
 from motivcore.jit import Kernel
 
 
@@ -91,6 +91,12 @@ class KernelAgent(Agent):
         from agents.storage import save
 
         save(self, path)
+
+    def changeable(self) -> list[str]:
+        # Kernels can't see plain attributes, but a subclass's own methods can.
+        compiled = form_is_faithful(self, "act", "observe")
+        others = [name for name in super().changeable() if not (compiled and name in vars(self))]
+        return self._class_attributes(lambda each: isinstance(each, Setting) and not isinstance(each, Internal)) + others
 
     def _form(self) -> AgentForm:
         kernels = self.act_kernel, self.observe_kernel, self.likelihood_kernel

@@ -22,7 +22,7 @@ from llvmlite.binding import get_host_cpu_name
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_OWN_PACKAGES = ("agents", "gym_addiction", "gym_vigor", "motivcore", "motivlab")
+OWN_PACKAGES = ("agents", "gym_addiction", "gym_vigor", "motivcore", "motivlab")
 _IMPORT = re.compile(r"^from ([\w.]+) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 _compiling = threading.RLock()
 
@@ -108,7 +108,7 @@ def _options(function: Callable[..., Any]) -> dict[str, Any]:
 
 
 def _is_ours(module: str) -> bool:
-    return module.partition(".")[0] in _OWN_PACKAGES and module in sys.modules
+    return module.partition(".")[0] in OWN_PACKAGES and module in sys.modules
 
 
 @functools.cache

@@ -66,6 +66,11 @@ def repeat(one: Records, count: int) -> Records:
     return np.tile(one.view(np.uint8), count).view(one.dtype)
 
 
+def join(batches: Sequence[Records]) -> Records:
+    """Return a copy of several batches of one type, end to end."""
+    return np.concatenate([batch.view(np.uint8) for batch in batches]).view(batches[0].dtype)
+
+
 def padded(size: int) -> int:
     """Round a table's size up. Sizes are part of a record's type, so similar worlds share compiled code."""
     return max(16, 1 << (size - 1).bit_length())

@@ -1,0 +1,37 @@
+"""Experiments on models of addiction and response vigor: run, compare, sweep, reproduce and fit."""
+
+from typing import TYPE_CHECKING, Any
+
+from motivcore.lazy import exports
+from motivlab.clash import require_own_agents
+
+if TYPE_CHECKING:
+    from motivlab.comparing import compare as compare
+    from motivlab.draws import Draw as Draw
+    from motivlab.protocols import Change as Change
+    from motivlab.results import Result as Result
+    from motivlab.running import run as run
+    from motivlab.running import train as train
+    from motivlab.sweeps.folder import load as load
+    from motivlab.sweeps.grid import sweep as sweep
+
+_HOMES = {
+    "Change": "protocols",
+    "Draw": "draws",
+    "Result": "results",
+    "compare": "comparing",
+    "load": "sweeps.folder",
+    "run": "running",
+    "sweep": "sweeps.grid",
+    "train": "running",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name in _HOMES:
+        require_own_agents()
+    return exports(__name__, _HOMES)(name)
+
+
+def __dir__() -> list[str]:
+    return sorted(_HOMES)

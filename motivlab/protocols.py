@@ -1,0 +1,85 @@
+"""Timed changes to the agent and the chamber, and the windows in which a life is measured."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any
+
+from agents.base import Agent, Env
+from motivcore import checks
+from motivcore.env import KernelEnv
+
+Windows = dict[str, tuple[float, float]]
+
+
+@dataclass(frozen=True)
+class Change:
+    """New agent parameters or env options, in force from `at`: a step, or a second in the chamber."""
+
+    at: float
+    agent: Mapping[str, Any] = field(default_factory=dict)
+    env: Mapping[str, Any] = field(default_factory=dict)
+    name: str | None = None  # of the window that it opens
+
+    def __post_init__(self) -> None:
+        checks.number("A change's time", self.at, 0)
+        if not (isinstance(self.agent, Mapping) and isinstance(self.env, Mapping)):
+            raise checks.InputError(f"A change's agent and env must map names to values; got {self!r}")
+
+    def apply(self, env: Env, *agents: Agent) -> None:
+        if self.env:
+            if not isinstance(env.unwrapped, KernelEnv):
+                raise checks.InputError(f"The options of {env.unwrapped} can't be changed in mid-life")
+            env.unwrapped.configure(**self.env)
+        for agent in agents:
+            if self.env:
+                agent.env_changed(env)
+            for name, value in self.agent.items():
+                setattr(agent, checks.one_of("changeable parameter", name, agent.changeable()), value)
+
+
+def checked_protocol(protocol: Sequence[Change | Mapping[str, Any]], life: float) -> tuple[Change, ...]:
+    if not isinstance(protocol, list | tuple):
+        raise checks.InputError(f"protocol must be a list of changes; got {protocol!r}")
+    changes = []
+    for change in protocol:
+        if isinstance(change, Mapping):
+            checks.options("field of a change", Change, change)
+            change = Change(**{"at": None, **change})
+        if not isinstance(change, Change):
+            raise checks.InputError(f"A protocol holds motivlab.Change objects; got {change!r}")
+        if change.at >= life:
+            raise checks.InputError(f"The change at {change.at:g} would never happen: a life ends at {life:g}")
+        changes.append(change)
+    return tuple(sorted(changes, key=lambda change: change.at))
+
+
+def checked_windows(windows: Mapping[str, Sequence[float]], life: float) -> Windows:
+    if not isinstance(windows, Mapping):
+        raise checks.InputError(f"windows must map names to (start, stop); got {windows!r}")
+    checked = {}
+    for name, bounds in windows.items():
+        if not isinstance(bounds, list | tuple) or len(bounds) != 2:
+            raise checks.InputError(f"Window {name!r} must be (start, stop); got {bounds!r}")
+        start = checks.number(f"The start of window {name!r}", bounds[0], 0, below=life)
+        stop = life if bounds[1] == math.inf else checks.number(f"The stop of window {name!r}", bounds[1], high=life, above=start)
+        checked[str(name)] = start, stop
+    return checked
+
+
+def default_windows(phases: Windows, protocol: Sequence[Change], life: float) -> Windows:
+    """Cut a life wherever a phase starts or a change is made."""
+    if not (phases or protocol):
+        return {}
+    changes = {0.0: "baseline"} if protocol else {}
+    changes |= {change.at: change.name or f"from {change.at:.12g}" for change in protocol}
+    openings = [{start: name for name, (start, _) in phases.items()}, changes]
+    edges = sorted({at for opened in openings for at in opened if at < life} | {life})
+    windows: Windows = {}
+    current = ["", ""]
+    for start, stop in pairwise(edges):
+        current = [opened.get(start, name) for opened, name in zip(openings, current)]
+        name = ", ".join(filter(None, current))
+        windows[f"{name} from {start:.12g}" if name in windows else name] = start, stop
+    return windows

@@ -1,0 +1,1 @@
+"""Grids of conditions, experiment files, result folders that resume, and clusters."""
