@@ -1,0 +1,33 @@
+"""The free-operant chamber of Niv, Daw, Joel & Dayan (2007). Importing this package registers its ids."""
+
+from typing import TYPE_CHECKING
+
+import gymnasium as gym
+
+from motivcore.lazy import exports
+
+if TYPE_CHECKING:
+    from gym_vigor.adapters import BoxActions as BoxActions
+    from gym_vigor.adapters import DiscreteActions as DiscreteActions
+    from gym_vigor.adapters import TimePrice as TimePrice
+    from gym_vigor.chamber import Chamber as Chamber
+    from gym_vigor.equations import LatencyLaw as LatencyLaw
+    from gym_vigor.schedules import Schedule as Schedule
+
+_HOMES = {
+    "BoxActions": "adapters",
+    "Chamber": "chamber",
+    "DiscreteActions": "adapters",
+    "LatencyLaw": "equations",
+    "Schedule": "schedules",
+    "TimePrice": "adapters",
+}
+__getattr__ = exports(__name__, _HOMES)
+
+# The env checks its own calls and owns its horizon, so it needs no wrappers.
+gym.register(
+    "FreeOperant-v0",
+    entry_point="gym_vigor.env:FreeOperantEnv",
+    order_enforce=False,
+    disable_env_checker=True,
+)
