@@ -96,7 +96,10 @@ class KernelAgent(Agent):
         # Kernels can't see plain attributes, but a subclass's own methods can.
         compiled = form_is_faithful(self, "act", "observe")
         others = [name for name in super().changeable() if not (compiled and name in vars(self))]
-        return self._class_attributes(lambda each: isinstance(each, Setting) and not isinstance(each, Internal)) + others
+        return (
+            self._class_attributes(lambda each: isinstance(each, Setting) and not isinstance(each, Internal))
+            + others
+        )
 
     def _form(self) -> AgentForm:
         kernels = self.act_kernel, self.observe_kernel, self.likelihood_kernel

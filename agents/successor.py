@@ -55,8 +55,12 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
         me.prediction_error = step.reward + future * me.q[after, next_action] - me.chosen_value
         for later in range(me.n_states):
             target = future * ((later == after) + me.occupancy[after, next_action, later])
-            me.occupancy[state, action, later] += me.learning_rate * (target - me.occupancy[state, action, later])
-        me.expected_reward[state, action] += me.learning_rate * (step.reward - me.expected_reward[state, action])
+            me.occupancy[state, action, later] += me.learning_rate * (
+                target - me.occupancy[state, action, later]
+            )
+        me.expected_reward[state, action] += me.learning_rate * (
+            step.reward - me.expected_reward[state, action]
+        )
         me.state_reward[state] = me.expected_reward[state, _greedy(me, state)]
 
 

@@ -114,7 +114,9 @@ def _exp2(builder: Any, powers: Any) -> Any:
     return builder.bitcast(builder.add(builder.bitcast(result, _INTS), exponent), _FLOATS)
 
 
-@_compiles_to(lambda b, data, start: b.load(_address(b, data, start), align=4), _lanes, types.Array, types.Integer)
+@_compiles_to(
+    lambda b, data, start: b.load(_address(b, data, start), align=4), _lanes, types.Array, types.Integer
+)
 def load(row: Any, start: int) -> Any:
     """Read lanes from a contiguous float32 array."""
     return row[start : start + WIDTH].copy()
@@ -144,7 +146,9 @@ def largest(values: Any) -> Any:
     return values.max()
 
 
-@_compiles_to(lambda b, values: b.extract_element(values, cgutils.int32_t(WIDTH - 1)), types.float32, _LanesType)
+@_compiles_to(
+    lambda b, values: b.extract_element(values, cgutils.int32_t(WIDTH - 1)), types.float32, _LanesType
+)
 def last(values: Any) -> Any:
     return values[-1]
 

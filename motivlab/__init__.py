@@ -12,16 +12,18 @@ if TYPE_CHECKING:
     from motivlab.results import Result as Result
     from motivlab.running import run as run
     from motivlab.running import train as train
-    from motivlab.sweeps.folder import load as load
+    from motivlab.summaries import summarise as summarise
     from motivlab.sweeps.grid import sweep as sweep
+    from motivlab.sweeps.loading import load as load
 
 _HOMES = {
     "Change": "protocols",
     "Draw": "draws",
     "Result": "results",
     "compare": "comparing",
-    "load": "sweeps.folder",
+    "load": "sweeps.loading",
     "run": "running",
+    "summarise": "summaries",
     "sweep": "sweeps.grid",
     "train": "running",
 }

@@ -18,5 +18,5 @@ def require_own_agents() -> None:
     if spec.origin is None or b"motivcore" not in Path(spec.origin).read_bytes():
         where = spec.origin or next(iter(spec.submodule_search_locations or ()))
         raise NameClashError(
-            f"{where} hides motivlab's own 'agents' package; rename it, or use a virtual environment without it"
+            f"{where} hides motivlab's own 'agents' package; rename it, or use an environment without it"
         )

@@ -63,7 +63,9 @@ def compare(
     def add_score(result: Result) -> None:
         _score(result, env, options, cells[0].condition, subjects, workers)
 
-    return conduct(cells, subjects, workers=workers, out=out, executor=executor, progress=progress, amend=add_score)
+    return conduct(
+        cells, subjects, workers=workers, out=out, executor=executor, progress=progress, amend=add_score
+    )
 
 
 def _named(agents: Sequence[Entrant] | Mapping[str, Entrant]) -> dict[str, Entrant]:
@@ -78,7 +80,12 @@ def _named(agents: Sequence[Entrant] | Mapping[str, Entrant]) -> dict[str, Entra
 
 
 def _score(
-    result: Result, env: envs.EnvLike, options: dict[str, Any], like: Condition, subjects: int, workers: int | None
+    result: Result,
+    env: envs.EnvLike,
+    options: dict[str, Any],
+    like: Condition,
+    subjects: int,
+    workers: int | None,
 ) -> None:
     """Place each subject between the mean rates of `random` (0) and `optimal` (1) on the same seeds."""
     world_changes = [dataclasses.replace(change, agent={}) for change in like.protocol]
@@ -95,6 +102,8 @@ def _score(
         result.remarks.append("There is no score: on these seeds 'optimal' earned no more than 'random'.")
         return
     table: pd.DataFrame = result.subjects
-    table.insert(table.columns.get_loc("reward_rate") + 1, "score", (table["reward_rate"] - floor) / (ceiling - floor))
+    table.insert(
+        table.columns.get_loc("reward_rate") + 1, "score", (table["reward_rate"] - floor) / (ceiling - floor)
+    )
     for name in ("random", "optimal"):
         table[f"{name}_rate"] = table["subject"].map(rates[name])

@@ -55,7 +55,9 @@ def conduct(
         for number, tables in stack.enter_context(contextlib.closing(finished)):
             index, job = todo[number]
             parts[index, job.subjects.start] = folder.keep(index, job.subjects, tables) if folder else tables
-        result = assemble(labels, [(index, parts.pop((index, start))) for index, start in sorted(parts)], settings)
+        result = assemble(
+            labels, [(index, parts.pop((index, start))) for index, start in sorted(parts)], settings
+        )
         amend(result)
         if folder:
             folder.finish(result)
@@ -88,13 +90,16 @@ def _require_memory(cells: Sequence[Cell], subjects: int, workers: int, *, strea
     conditions = [cell.condition for cell in cells]
     needed = sum(subjects * (1 + len(each.windows) + each.curve) for each in conditions) * _BYTES_A_ROW
     lives = [
-        each.expected_steps * (_BYTES_A_STEP + 24 * sum(int(np.prod(shape)) for shape in each.internals.values()))
+        each.expected_steps
+        * (_BYTES_A_STEP + 24 * sum(int(np.prod(shape)) for shape in each.internals.values()))
         for each in conditions
         if each.record
     ]
     # With `out`, steps leave memory as each subject's life ends.
     needed += max(lives, default=0) * min(subjects, 2 * workers) if streaming else sum(lives) * subjects
-    _require_bytes(needed, "record fewer steps, or give out= to stream them to disk" if lives and not streaming else "")
+    _require_bytes(
+        needed, "record fewer steps, or give out= to stream them to disk" if lives and not streaming else ""
+    )
 
 
 def require_rows(count: int) -> None:

@@ -14,7 +14,15 @@ from motivcore.jit import OWN_PACKAGES, Kernel
 LIBRARIES = ("motivlab", "gymnasium", "numba", "numpy", "scipy", "stable-baselines3", "torch")
 _LIBRARY_FOLDERS = tuple({sysconfig.get_path(name) for name in ("stdlib", "platstdlib")})
 # Python and Numba keep these on a class for their own ends.
-_BOOKKEEPING = {"__dict__", "__doc__", "__firstlineno__", "__module__", "__slotnames__", "__weakref__", "_abc_impl"}
+_BOOKKEEPING = {
+    "__dict__",
+    "__doc__",
+    "__firstlineno__",
+    "__module__",
+    "__slotnames__",
+    "__weakref__",
+    "_abc_impl",
+}
 
 
 def digest(text: str) -> str:
@@ -87,7 +95,10 @@ def _open(item: Any) -> tuple[str, list[Any]]:
         parts = item.__reduce_ex__(4)
     except TypeError:  # locks, files and the like hold nothing that decides a result
         return type(item).__qualname__, [getattr(item, "__dict__", None)]
-    return "object", [parts] if isinstance(parts, str) else [*parts[:3], *(list(each or ()) for each in parts[3:5])]
+    return "object", [parts] if isinstance(parts, str) else [
+        *parts[:3],
+        *(list(each or ()) for each in parts[3:5]),
+    ]
 
 
 def _names(code: types.CodeType) -> list[str]:

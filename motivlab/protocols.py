@@ -50,7 +50,9 @@ def checked_protocol(protocol: Sequence[Change | Mapping[str, Any]], life: float
         if not isinstance(change, Change):
             raise checks.InputError(f"A protocol holds motivlab.Change objects; got {change!r}")
         if change.at >= life:
-            raise checks.InputError(f"The change at {change.at:g} would never happen: a life ends at {life:g}")
+            raise checks.InputError(
+                f"The change at {change.at:g} would never happen: a life ends at {life:g}"
+            )
         changes.append(change)
     return tuple(sorted(changes, key=lambda change: change.at))
 
@@ -63,7 +65,11 @@ def checked_windows(windows: Mapping[str, Sequence[float]], life: float) -> Wind
         if not isinstance(bounds, list | tuple) or len(bounds) != 2:
             raise checks.InputError(f"Window {name!r} must be (start, stop); got {bounds!r}")
         start = checks.number(f"The start of window {name!r}", bounds[0], 0, below=life)
-        stop = life if bounds[1] == math.inf else checks.number(f"The stop of window {name!r}", bounds[1], high=life, above=start)
+        stop = (
+            life
+            if bounds[1] == math.inf
+            else checks.number(f"The stop of window {name!r}", bounds[1], high=life, above=start)
+        )
         checked[str(name)] = start, stop
     return checked
 

@@ -2,14 +2,10 @@
 
 import dataclasses
 import functools
-import hashlib
 import importlib.metadata
 import inspect
 import math
 import platform
-import sys
-import sysconfig
-import types
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
@@ -18,11 +14,10 @@ import numpy as np
 from gymnasium.envs.registration import EnvSpec
 
 from motivcore import checks
-from motivcore.jit import OWN_PACKAGES, Kernel
+from motivcore.jit import OWN_PACKAGES
 from motivlab.engine import envs
 from motivlab.engine.condition import Condition
 from motivlab.fingerprints import LIBRARIES, digest, fingerprint, is_library
-
 
 
 @functools.cache
@@ -55,7 +50,9 @@ def settings(condition: Condition, varied: Sequence[str] = (), *, exact: bool = 
     registered = condition.env.kwargs if isinstance(condition.env, EnvSpec) else {}
     found = {
         "env": describe(condition.env),
-        "env_kwargs": _resolved(envs.creator(condition.env), registered | condition.env_kwargs, 0, "env", varied),
+        "env_kwargs": _resolved(
+            envs.creator(condition.env), registered | condition.env_kwargs, 0, "env", varied
+        ),
         "agent": describe(condition.agent),
         "agent_kwargs": _resolved(condition.agent, condition.agent_kwargs, 1, "agent", varied),
         "seed": condition.seed,
@@ -78,7 +75,9 @@ def _resolved(
     taken = list(checks.parameters(maker).values())[skip:]
     defaults = {each.name: each.default for each in taken if each.default is not inspect.Parameter.empty}
     values = {**defaults, **given}
-    return {name: values[name] for name in sorted(values) if name != "seed" and f"{prefix}.{name}" not in varied}
+    return {
+        name: values[name] for name in sorted(values) if name != "seed" and f"{prefix}.{name}" not in varied
+    }
 
 
 def _describe(value: Any, *, exact: bool) -> Any:

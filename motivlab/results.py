@@ -92,7 +92,9 @@ def labelled(labels: Sequence[Mapping[str, Any]], parts: Sequence[tuple[int, Any
         return pd.DataFrame()
     cells = np.repeat([index for index, _ in parts], [length(table) for _, table in parts])
     varied = {name: as_column([each[name] for each in labels])[cells] for name in labels[0]}
-    rest = {name: column for name, column in stack([table for _, table in parts]).items() if name not in varied}
+    rest = {
+        name: column for name, column in stack([table for _, table in parts]).items() if name not in varied
+    }
     return pd.DataFrame(varied | rest, copy=False)
 
 

@@ -68,7 +68,9 @@ def run(
         curve=curve,
         record=record,
     )
-    return conduct([Cell({}, condition)], subjects, workers=workers, out=out, executor=executor, progress=progress)
+    return conduct(
+        [Cell({}, condition)], subjects, workers=workers, out=out, executor=executor, progress=progress
+    )
 
 
 def train(env: Env, agent: Agent, steps: int, *, seed: int | None = None) -> None:

@@ -69,7 +69,9 @@ def _as_text(name: str, mean: float, low: float, high: float, count: int) -> str
     if name == "neither_visited":
         return f"{mean * count:.0f}"
     size = max(abs(mean), high - low) if np.isfinite(low) else abs(mean)
-    decimals = 0 if size >= 100 else 1 if size >= 10 else max(3, 1 - int(np.log10(size)) if size > 1e-9 else 0)
+    decimals = (
+        0 if size >= 100 else 1 if size >= 10 else max(3, 1 - int(np.log10(size)) if size > 1e-9 else 0)
+    )
     form = ".1%" if name in SHARES else f"z.{decimals}f"
     return f"{mean:{form}}" + (f" ({low:{form}} to {high:{form}})" if high - low > 1e-12 else "")
 

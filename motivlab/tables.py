@@ -27,14 +27,16 @@ def write_csv(table: pd.DataFrame, path: str | Path) -> None:
         safe.to_csv(scratch, index=False)
 
 
-def show(table: pd.DataFrame, title: str | None = None) -> None:
-    """Print a table, wrapped to a terminal's width and whole anywhere else."""
-    shown = Table(title=title and Text(title), title_justify="left", box=box.MARKDOWN, show_edge=True)
+def show(table: pd.DataFrame, title: str | None = None, *, lines: bool = False) -> None:
+    """Print a table: as Markdown or, for long texts, with `lines` between its rows."""
+    console = Console()
+    if not console.is_terminal:
+        console.width = 120 if lines else 10_000
+    if title:
+        console.print(Text(title))
+    shown = Table(box=box.SQUARE if lines else box.MARKDOWN, show_lines=lines)
     for name in table.columns:
         shown.add_column(Text(str(name)), overflow="fold")
     for row in table.itertuples(index=False):
         shown.add_row(*(Text(f"{value:.4g}" if isinstance(value, float) else str(value)) for value in row))
-    console = Console()
-    if not console.is_terminal:
-        console.width = 10_000
     console.print(shown)

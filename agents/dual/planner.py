@@ -71,7 +71,9 @@ def _back_up(me: Any) -> None:
         while True:
             for slot in range(group, group + SLOTS_AT_ONCE):
                 at = np.uint32(slot)
-                future = future + load(me.chance[state, at], first) * me.value[np.uint16(me.successor[state, at])]
+                future = (
+                    future + load(me.chance[state, at], first) * me.value[np.uint16(me.successor[state, at])]
+                )
             group += SLOTS_AT_ONCE
             if group >= me.n_successors[state]:
                 break

@@ -1,1 +1,1 @@
-"""Living out lives: a `Condition` is checked once, cut into `Job`s, and each job is run by one of two loops."""
+"""A `Condition` is checked once and cut into `Job`s, and each job is run by one of two loops."""

@@ -29,7 +29,9 @@ def stack(tables: Sequence[Columns]) -> Columns:
         return tables[0]
     names = dict.fromkeys(name for table in tables for name in table)
     return {
-        name: np.concatenate([each[name] if name in each else np.full(length(each), np.nan) for each in tables])
+        name: np.concatenate(
+            [each[name] if name in each else np.full(length(each), np.nan) for each in tables]
+        )
         for name in names
     }
 

@@ -50,9 +50,17 @@ def _note(entry: Any, life: Any, step: Any) -> None:
 
 @kernel
 def _live(
-    act: Any, observe: Any, advance: Any, restart: Any, agent: Any, env: Any, steps: Any, lives: Any, output: Any
+    act: Any,
+    observe: Any,
+    advance: Any,
+    restart: Any,
+    agent: Any,
+    env: Any,
+    steps: Any,
+    lives: Any,
+    output: Any,
 ) -> int:
-    """Step every subject that is due, for some rounds. Return the entries logged, or -1 - i if i misbehaves."""
+    """Step every subject that is due, for some rounds. Return the entries logged, or -1 - i if i errs."""
     (agents, agent_shared), (envs, env_shared) = agent, env
     log, internals, agent_floats, offsets, limits = output
     limit, count, logged = limits[0], len(lives), 0
@@ -70,7 +78,9 @@ def _live(
                 act(agents[first:stop], agent_shared, steps[first:stop])
                 for i in range(first, stop):
                     step = steps[i]
-                    if not (0 <= step.action < limit.n_actions and limit.shortest <= step.latency <= limit.longest):
+                    if not (
+                        0 <= step.action < limit.n_actions and limit.shortest <= step.latency <= limit.longest
+                    ):
                         return -1 - i
                 advance(envs[first:stop], env_shared, steps[first:stop])
                 observe(agents[first:stop], agent_shared, steps[first:stop])
@@ -136,7 +146,7 @@ class CompiledLoop:
             if logged < 0:
                 step, life = self._steps[-1 - logged], self.lives[-1 - logged]
                 raise InputError(
-                    f"At step {life.step} the agent chose action {step.action} with latency {step.latency:g}, "
+                    f"At step {life.step} the agent chose action {step.action}, latency {step.latency:g}, "
                     f"outside {self._space}"
                 )
             pace = min(rounds, logged) / (time.perf_counter() - began)

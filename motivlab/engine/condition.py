@@ -99,8 +99,12 @@ class Condition:
     def make_agent(self, env: Env, subject: Subject) -> Agent:
         taken = checks.parameters(self.agent)
         if "seed" not in taken and all(each.kind != inspect.Parameter.VAR_KEYWORD for each in taken.values()):
-            raise checks.InputError(f"{self.agent!r} must take the env and a keyword `seed`: (env, *, seed=None)")
-        agent = registry.make(self.agent, env, **(self.agent_kwargs | subject.agent_draws), seed=subject.agent_seed)
+            raise checks.InputError(
+                f"{self.agent!r} must take the env and a keyword `seed`: (env, *, seed=None)"
+            )
+        agent = registry.make(
+            self.agent, env, **(self.agent_kwargs | subject.agent_draws), seed=subject.agent_seed
+        )
         if not isinstance(agent, Agent):
             raise checks.InputError(f"{self.agent!r} must give a subclass of agents.Agent; it gave {agent!r}")
         return agent
@@ -134,7 +138,9 @@ class Condition:
             windows = protocols.checked_windows(self.given_windows, duration)
         span = steps or duration
         if self.curve and span == math.inf:
-            raise checks.InputError("A learning curve needs steps=, since this env's episodes have no set length")
+            raise checks.InputError(
+                "A learning curve needs steps=, since this env's episodes have no set length"
+            )
         edges = np.linspace(0, span if self.curve else 0, self.curve + 1)
         return Life(steps, protocol, windows, np.unique(edges.round()) if steps else edges, duration)
 
@@ -152,7 +158,8 @@ class Condition:
         }
         form = agent_form(agent) if envs.compiled_form(env) else None
         self.is_compiled = form is not None and all(
-            name in (form.memory.dtype.names or ()) and form.memory[name].dtype == float for name in self.internals
+            name in (form.memory.dtype.names or ()) and form.memory[name].dtype == float
+            for name in self.internals
         )
         self.memory_bytes = form.memory.itemsize if form else 0
         # One prototype can stand for all subjects only if the seed sets nothing but its stream.
@@ -193,7 +200,9 @@ def _keywords(owner: str, given: Mapping[str, Any] | None) -> dict[str, Any]:
     if not isinstance(given, Mapping | None):
         raise checks.InputError(f"{owner}_kwargs must map names to values; got {given!r}")
     if given and "seed" in given:
-        raise checks.InputError(f"seed can't be in {owner}_kwargs: each subject's comes from the run's own seed")
+        raise checks.InputError(
+            f"seed can't be in {owner}_kwargs: each subject's comes from the run's own seed"
+        )
     return dict(given or {})
 
 

@@ -15,7 +15,7 @@ from agents.base import Env
 from motivcore import checks
 from motivcore.forms import EnvForm, form_is_faithful
 
-EnvLike = str | Env | Callable[..., Env]
+EnvLike = str | EnvSpec | Env | Callable[..., Env]
 EnvMaker = EnvSpec | Callable[..., Env]
 
 _OPTIONS_OF_MAKE = {"max_episode_steps", "disable_env_checker"}
@@ -31,7 +31,7 @@ def resolve(env: EnvLike) -> EnvMaker:
     """Return something that makes a fresh env, here or in a worker that has registered nothing."""
     if isinstance(env, gym.Env):
         return functools.partial(_copy_of, env)
-    if callable(env):
+    if isinstance(env, EnvSpec) or callable(env):
         return env
     module, _, name = str(env).rpartition(":")
     if module:
@@ -44,7 +44,9 @@ def resolve(env: EnvLike) -> EnvMaker:
             checks.one_of("env", name, gym.registry)
         except checks.InputError as error:
             nearest = str(error).partition(" Allowed:")[0]
-            raise checks.InputError(f"{nearest} Allowed: {', '.join(own_ids())}, or any Gymnasium id.") from None
+            raise checks.InputError(
+                f"{nearest} Allowed: {', '.join(own_ids())}, or any Gymnasium id."
+            ) from None
     return gym.registry[name]
 
 

@@ -51,12 +51,16 @@ class PlainLoop:
             for _ in range(int(count)):
                 action = act(observation)
                 after, reward, terminated, truncated, info = step(action)
-                transition = build(Transition, (observation, action, reward, after, terminated, truncated, info))
+                transition = build(
+                    Transition, (observation, action, reward, after, terminated, truncated, info)
+                )
                 observe(transition)
                 note(transition)
                 note_time(clock)
                 if internals:
-                    self._values.append(np.concatenate([np.ravel(getattr(agent, name)) for name in internals]))
+                    self._values.append(
+                        np.concatenate([np.ravel(getattr(agent, name)) for name in internals])
+                    )
                 observation, ended = after, terminated or truncated
                 clock += info.get("duration", 1.0)
                 if ended or clock >= until:
@@ -84,7 +88,12 @@ class PlainLoop:
             entries["action"] = actions
         if isinstance(inner, KernelEnv):
             # The chamber reports what really happened under any adapter or time price.
-            for field, key in {"reward": "net_reward", "action": "action", "latency": "latency", "level": inner.level}.items():
+            for field, key in {
+                "reward": "net_reward",
+                "action": "action",
+                "latency": "latency",
+                "level": inner.level,
+            }.items():
                 if key in infos[0]:
                     entries[field] = list(map(itemgetter(key), infos))
             for bit, event in enumerate(inner.events):

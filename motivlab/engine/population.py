@@ -66,7 +66,12 @@ def live(
             minds["stream"] = agent_streams[first : who.stop]
         loop.start(before.env._replace(memory=worlds), who)
         for scene in scenes:
-            loop.run(_moved(worlds, before.env, scene.env), _moved(minds, before.agent, scene.agent), scene.until, take)
+            loop.run(
+                _moved(worlds, before.env, scene.env),
+                _moved(minds, before.agent, scene.agent),
+                scene.until,
+                take,
+            )
             before = scene
     return log
 

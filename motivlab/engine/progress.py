@@ -22,7 +22,9 @@ class Progress:
             return
         if sys.stderr.isatty():
             if self._bar is None:
-                self._bar = Bar(console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False)
+                self._bar = Bar(
+                    console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
+                )
                 self._task = self._bar.add_task(self._title, total=self._total)
                 self._bar.start()
             if now - self._last_line > 0.1:

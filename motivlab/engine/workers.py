@@ -59,7 +59,9 @@ def in_threads(work: Work, items: Sequence[Any], workers: int, watch: Watch = _i
 
     with ThreadPoolExecutor(workers) as pool:
         try:
-            yield from in_executor(work_and_clear, items, pool, 4 * workers, lambda _: watch(sum(reported.copy().values())))
+            yield from in_executor(
+                work_and_clear, items, pool, 4 * workers, lambda _: watch(sum(reported.copy().values()))
+            )
         finally:
             stop.set()
             pool.shutdown(cancel_futures=True)

@@ -22,7 +22,9 @@ def on_executor(jobs: Sequence[Job], executor: Any, watch: Watch) -> Finished:
     ahead = _AHEAD_WHEN_RECORDING if jobs[0].condition.record else _AHEAD
     with _opened(executor) as pool:
         try:
-            yield from in_executor(_simulate_same_code, [(job, provenance.own_source()) for job in jobs], pool, ahead, watch)
+            yield from in_executor(
+                _simulate_same_code, [(job, provenance.own_source()) for job in jobs], pool, ahead, watch
+            )
         except CancelledError as error:
             raise ConnectionError(
                 "The scheduler dropped the work or stopped answering. With out=, the same call resumes it."
@@ -32,7 +34,9 @@ def on_executor(jobs: Sequence[Job], executor: Any, watch: Watch) -> Finished:
 def _simulate_same_code(task: tuple[Job, str], pulse: Callable[[float], None]) -> Tables:
     job, source = task
     if source != provenance.own_source():
-        raise InputError("A worker runs another version of motivlab than this process; install the same one on both")
+        raise InputError(
+            "A worker runs another version of motivlab than this process; install the same one on both"
+        )
     return simulate(job, pulse)
 
 
@@ -48,14 +52,18 @@ def _opened(executor: Any) -> Iterator[Executor]:
     elif isinstance(executor, Executor):
         yield executor
     else:
-        raise InputError(f"executor must be a Dask client, a scheduler's address or an Executor; got {executor!r}")
+        raise InputError(
+            f"executor must be a Dask client, a scheduler's address or an Executor; got {executor!r}"
+        )
 
 
 def _connect(address: str) -> Any:
     try:
         from distributed import Client
     except ImportError:
-        raise InputError('A scheduler needs Dask. In the project\'s folder, run: pip install ".[cluster]"') from None
+        raise InputError(
+            'A scheduler needs Dask. In the project\'s folder, run: pip install ".[cluster]"'
+        ) from None
     try:
         return Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError) as error:

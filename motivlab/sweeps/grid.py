@@ -46,7 +46,9 @@ def sweep(
     axes = {key: _axis(key, values, fixed) for key, values in grid.items()}
     if agent is None and "agent" not in axes:
         raise checks.InputError("A sweep needs an agent, or a list of them under 'agent' in its grid")
-    count = checks.integer("The number of cells in the grid", math.prod(map(len, axes.values())), 1, MAX_CELLS)
+    count = checks.integer(
+        "The number of cells in the grid", math.prod(map(len, axes.values())), 1, MAX_CELLS
+    )
     require_rows(count * checks.integer("subjects", subjects, 1, MAX_SUBJECTS))
     maker, cells = envs.resolve(env), []
     for labels in (dict(zip(axes, each)) for each in itertools.product(*axes.values())):
@@ -54,7 +56,10 @@ def sweep(
         for key, label in labels.items():
             owner, _, name = key.partition(".")
             if name:
-                arguments[f"{owner}_kwargs"] = {**(arguments.get(f"{owner}_kwargs") or {}), name: axes[key][label]}
+                arguments[f"{owner}_kwargs"] = {
+                    **(arguments.get(f"{owner}_kwargs") or {}),
+                    name: axes[key][label],
+                }
             else:
                 arguments[key] = axes[key][label]
         cells.append(Cell(labels, Condition(maker, **arguments)))
@@ -74,11 +79,16 @@ def _axis(key: str, values: Any, fixed: Mapping[str, Any]) -> dict[Any, Any]:
     elif isinstance(values, str) or not isinstance(values, Iterable):
         raise checks.InputError(f"The grid's {key} must be a list of values; got {values!r}")
     else:
-        plain = [each.item() if isinstance(each, np.generic) else each for each in itertools.islice(values, MAX_CELLS + 1)]
+        plain = [
+            each.item() if isinstance(each, np.generic) else each
+            for each in itertools.islice(values, MAX_CELLS + 1)
+        ]
         pairs = [(_label(key, value), value) for value in plain]
     axis = dict(pairs)
     if not axis or len(axis) < len(pairs):
-        raise checks.InputError(f"The grid's {key} needs at least one value, and none twice; got {[each for each, _ in pairs]}")
+        raise checks.InputError(
+            f"The grid's {key} needs at least one value, and none twice; got {[each for each, _ in pairs]}"
+        )
     return axis
 
 

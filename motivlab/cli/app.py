@@ -1,0 +1,17 @@
+"""The list of commands."""
+
+import typer
+
+from motivlab.cli import experiments, listing, reproduce
+
+app = typer.Typer(
+    help="Models of addiction and response vigor: environments, agents, experiments and fitting.",
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+app.command("list")(listing.list_names)
+app.command()(experiments.run)
+app.command()(experiments.compare)
+app.command()(experiments.sweep)
+app.command()(reproduce.reproduce)

@@ -1,0 +1,65 @@
+"""The populations that the studies measure. Those that two studies need are run once."""
+
+import functools
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import pandas as pd
+
+import motivlab
+from motivlab.studies.base import Effort
+
+WEIGHTS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
+WEIGHT_LABEL = "model-based weight"
+SHORT_LIFE, LONG_LIFE = 1_050, 10_000
+CHECKPOINTS = range(50, SHORT_LIFE + 1, 50)
+LONG_WINDOWS = {
+    "0-1,000": (0, 1_000),
+    "900-1,000": (900, 1_000),
+    "9,900-10,000": (9_900, LONG_LIFE),
+    "last 1,000": (9_000, LONG_LIFE),
+}
+
+
+def by_weight(
+    effort: Effort, subjects: int, weights: Sequence[float] = WEIGHTS, env: str = "Linear", **options: Any
+) -> motivlab.Result:
+    grid = {"agent.mb_weight": weights}
+    return motivlab.sweep(
+        f"Addiction{env}-v0", "dual", grid=grid, subjects=subjects, **effort.options, **options
+    )
+
+
+def tidy(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
+    """Name the weight's column, and add one for each label."""
+    return table.rename(columns={"agent.mb_weight": "mb_weight"}).assign(**labels)
+
+
+@functools.lru_cache(maxsize=2)
+def short_lives(effort: Effort, drug_reward: float) -> pd.DataFrame:
+    """The paper's basic life. Windows run from birth to each checkpoint, and from step 300 on."""
+    windows: Mapping[str, tuple[int, int]] = {f"to {stop}": (0, stop) for stop in CHECKPOINTS}
+    windows = {**windows, "from 300": (300, SHORT_LIFE)}
+    result = by_weight(effort, effort.size(900, 48), env_kwargs={"drug_reward": drug_reward}, windows=windows)
+    return tidy(result.windows, drug_reward=drug_reward)
+
+
+@functools.lru_cache(maxsize=64)
+def _long_lives(effort: Effort, weight: float, budget: int, safe_steps: int) -> pd.DataFrame:
+    return by_weight(
+        effort,
+        effort.size(100, 4),
+        [weight],
+        agent_kwargs={"planning_budget": budget},
+        env_kwargs={"safe_steps": safe_steps, "addictive_steps": LONG_LIFE - safe_steps},
+        windows=LONG_WINDOWS,
+    ).windows
+
+
+def long_lives(
+    effort: Effort, budget: int = 50, safe_steps: int = 50, weights: Sequence[float] = WEIGHTS
+) -> pd.DataFrame:
+    lives = pd.concat(
+        [_long_lives(effort, weight, budget, safe_steps) for weight in weights], ignore_index=True
+    )
+    return tidy(lives, planning_budget=budget, safe_steps=safe_steps)

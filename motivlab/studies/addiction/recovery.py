@@ -1,0 +1,74 @@
+"""Figure 4: very long lives of purely model-free agents."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+import motivlab
+from motivcore.plotting import band, panels
+from motivlab.studies.addiction.populations import by_weight
+from motivlab.studies.addiction.shares import EXTREME, MEASURES, WITH_COUNT, Share, both, settled, share_axis
+from motivlab.studies.base import Claim, Effort, Finding, verdict
+
+LIFE = 200_000
+_EDGES = (0, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000, *range(90_000, LIFE + 1, 10_000))
+_SNAPSHOTS = (1_000, 10_000, 100_000, LIFE)
+
+
+def study(effort: Effort) -> Finding:
+    windows = {f"{start:,}-{stop:,}": (start, stop) for start, stop in pairwise(_EDGES)}
+    options = {"env_kwargs": {"addictive_steps": LIFE - 50}, "windows": windows}
+    lives = by_weight(effort, effort.size(100, 16), [0.0], **options).windows
+
+    def until(stop: int) -> pd.DataFrame:
+        return lives[lives["stop"] == stop].set_index("subject")
+
+    early = until(10_000)
+    addicted, split = early["addicted"], settled(early)
+    later, last = until(100_000)[addicted], until(LIFE)[addicted]
+    claims = [
+        Claim(
+            "Model-free agents form two groups",
+            "An addicted and a healthy group",
+            f"In steps 5,000-10,000, {split} have a preference under {EXTREME} or over {1 - EXTREME}, and "
+            f"{both(early)} are addicted. Criterion: most are settled, and both groups exist",
+            verdict([split.is_most(), 0 < addicted.mean() < 1]),
+        ),
+        Claim(
+            "Addicted model-free agents recover in the end",
+            "Most recover by 200,000 steps",
+            f"Of the {addicted.sum()} addicted at step 10,000, {both(later)} still are in steps 90,000-100,000 "
+            f"and {both(last)} in the last 10,000. Criterion: most have recovered by then",
+            verdict([Share.of(~last["addicted"]).is_most()]),
+        ),
+    ]
+    table = motivlab.summarise(lives, ["start", "stop"], [*WITH_COUNT, "preference"])
+    method = (
+        f"{len(early)} subjects of weight 0. Each measure covers the steps since the point before, so a past "
+        "addiction doesn't hide a recovery. Bands are 95% intervals."
+    )
+    more = {"subjects": lives[["subject", "start", "stop", "preference", *MEASURES]]}
+    return Finding("Figure 4: slow recovery", method, table, _draw(lives, table), claims, more_tables=more)
+
+
+def _draw(lives: pd.DataFrame, table: pd.DataFrame) -> Figure:
+    figure, axes = panels(2, 4, width=2.6, height=2.9)
+    grid = axes[0].get_subplotspec().get_gridspec()
+    for left, right, columns in ((*axes[:2], slice(2)), (*axes[2:4], slice(2, 4))):
+        right.remove()
+        left.set_subplotspec(grid[0, columns])
+        left.set(xscale="log", xlabel="step")
+    preferences = lives.pivot(index="stop", columns="subject", values="preference")
+    axes[0].plot(preferences.index, preferences.to_numpy(), color="black", alpha=0.15, linewidth=0.8)
+    axes[0].set_ylabel("each subject's preference for the drug")
+    for measure, label in MEASURES.items():
+        band(axes[2], table["stop"], *(table[measure + end] for end in ("", "_low", "_high")), label=label)
+    share_axis(axes[2], "share of subjects")
+    axes[2].legend(frameon=False, fontsize="small")
+    for stop, each in zip(_SNAPSHOTS, axes[4:]):
+        each.hist(preferences.loc[stop].dropna(), np.linspace(0, 1, 9), color="grey", edgecolor="white")
+        each.set(title=f"at step {stop:,}", xlabel="preference for the drug", ylim=(0, preferences.shape[1]))
+    axes[4].set_ylabel("subjects")
+    return figure

@@ -1,0 +1,63 @@
+"""Table 1: what it costs to plan to the end."""
+
+import numpy as np
+import pandas as pd
+
+from gym_addiction.env import AddictionLinearEnv
+from gym_addiction.phases import PRESETS
+from gym_addiction.tables import Table, table
+from motivcore.plotting import panels
+from motivlab.studies.base import Claim, Effort, Finding, verdict
+
+PAPER_UPDATES = {"safe": 4_712, "addictive": 5_005}
+TOLERANCE = 0.05  # sweeping ends when no value changes at all, so the count depends on rounding
+_DISCOUNT, _BUDGET = 0.9, 50
+
+
+def greedy_sweep(world: Table, discount: float) -> list[float]:
+    """Back up the state of highest priority until none has any. Return the priority of each update.
+
+    The agent's own planner can't stand in: it draws its states, and works in single precision.
+    """
+    n_states, n_actions, _ = world.reward.shape
+    chance = np.zeros((n_states, n_actions, n_states))
+    np.add.at(chance, (*np.indices(world.reward.shape)[:2], world.next_state), world.probability)
+    reward, inflow = (world.probability * world.reward).sum(axis=-1), chance.max(axis=1)
+    values, priorities, history = np.zeros(n_states), np.ones(n_states), []
+    while priorities.any():
+        state = priorities.argmax()
+        history.append(float(priorities[state]))
+        value = (reward[state] + discount * (chance[state] * values).sum(axis=-1)).max()
+        change, values[state], priorities[state] = abs(value - values[state]), value, 0
+        np.maximum(priorities, change * inflow[:, state], out=priorities)
+    return history
+
+
+def study(effort: Effort) -> Finding:
+    world = AddictionLinearEnv().world
+    sweeps = {phase: greedy_sweep(table(world, PRESETS[phase]), _DISCOUNT) for phase in PAPER_UPDATES}
+    rows = pd.DataFrame(
+        [(phase, len(sweeps[phase]), paper) for phase, paper in PAPER_UPDATES.items()],
+        columns=["phase", "updates", "paper_updates"],
+    )
+    figure, (axes,) = panels(width=6.5, height=3.6)
+    for phase, history in sweeps.items():
+        (line,) = axes.semilogy(
+            np.arange(1, len(history) + 1), history, linewidth=0.8, label=f"{phase} phase"
+        )
+        axes.axvline(
+            PAPER_UPDATES[phase], color=line.get_color(), linestyle="--", label=f"{phase}: the paper's end"
+        )
+    axes.axvline(_BUDGET, color="black", linestyle=":", label="the agent's budget")
+    axes.set(xlabel="updates", ylabel="highest priority left")
+    axes.legend(frameon=False, fontsize="small", loc="lower left", bbox_to_anchor=(0.07, 0))
+    claim = Claim(
+        "Planning to the end takes about a hundred times the agent's budget",
+        "{:,} updates in the safe phase and {:,} in the addictive one".format(*PAPER_UPDATES.values()),
+        "{:,} and {:,}. Criterion: each within {:.0%}".format(*rows["updates"], TOLERANCE),
+        verdict((rows["updates"] / rows["paper_updates"] - 1).abs() <= TOLERANCE),
+    )
+    method = (
+        "Greedy prioritized sweeping on the true model, until every priority is exactly 0. Nothing is random."
+    )
+    return Finding("Table 1: the cost of a full plan", method, rows, figure, [claim])

@@ -1,0 +1,44 @@
+"""Figure 5: addiction against the model-based weight, beside a drug that pays nothing."""
+
+import pandas as pd
+
+import motivlab
+from motivcore.plotting import panels
+from motivlab.result_plots import curves
+from motivlab.studies.addiction.populations import SHORT_LIFE, WEIGHT_LABEL, WEIGHTS, short_lives
+from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, percent, share_axis, unvisited
+from motivlab.studies.base import Claim, Effort, Finding, verdict
+
+
+def study(effort: Effort) -> Finding:
+    drug, control = (
+        short_lives(effort, reward).query(f"window == 'to {SHORT_LIFE}'") for reward in (10.0, 0.0)
+    )
+    table = motivlab.summarise(pd.concat([drug, control]), ["drug_reward", "mb_weight"], WITH_COUNT)
+    habit, *middle, planner = (Share.of(rows["addicted"]) for _, rows in drug.groupby("mb_weight"))
+    claim = Claim(
+        "Middle weights resist addiction best",
+        "Fewer are addicted at middle weights than at 0 or 1",
+        f"{_describe(drug)}. Criterion: each end is higher than each middle weight",
+        verdict(end.exceeds(each) for end in (habit, planner) for each in middle),
+    )
+    remarks = [
+        f"The control, in which the drug pays nothing. {_describe(control)}.",
+        f"With the drug {unvisited(drug)}, and in the control {unvisited(control)}.",
+    ]
+    figure, axes = panels(1, 2, width=4.6, height=3.5)
+    labelled = table.assign(drug=table["drug_reward"].map({10.0: "pays 10", 0.0: "pays 0 (control)"}))
+    for (measure, label), each in zip(MEASURES.items(), axes):
+        curves(each, labelled, "mb_weight", measure, "drug")
+        share_axis(each, label)
+        each.set(xlabel=WEIGHT_LABEL, ylim=(0, 0.8))
+    method = (
+        f"{len(drug) // len(WEIGHTS)} subjects a weight, over whole lives of 1,050 steps, with 95% intervals."
+    )
+    return Finding("Figure 5: the balance of habit and planning", method, table, figure, [claim], remarks)
+
+
+def _describe(lives: pd.DataFrame) -> str:
+    shares = lives.groupby("mb_weight")[list(MEASURES)].mean()
+    addicted, by_doses = (", ".join(map(percent, shares[measure])) for measure in MEASURES)
+    return f"Addicted at weights 0 to 1: {addicted}; by doses: {by_doses}"
