@@ -9,6 +9,9 @@ if TYPE_CHECKING:
     from motivlab.comparing import compare as compare
     from motivlab.draws import Draw as Draw
     from motivlab.protocols import Change as Change
+    from motivlab.readers.choices import read_choices as read_choices
+    from motivlab.readers.events import read_events as read_events
+    from motivlab.readers.medpc import read_medpc as read_medpc
     from motivlab.results import Result as Result
     from motivlab.running import run as run
     from motivlab.running import train as train
@@ -22,6 +25,9 @@ _HOMES = {
     "Result": "results",
     "compare": "comparing",
     "load": "sweeps.loading",
+    "read_choices": "readers.choices",
+    "read_events": "readers.events",
+    "read_medpc": "readers.medpc",
     "run": "running",
     "summarise": "summaries",
     "sweep": "sweeps.grid",

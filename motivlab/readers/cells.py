@@ -1,0 +1,93 @@
+"""Turning a column of text into numbers, flags or subjects."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from motivcore import checks
+from motivlab.readers.sheets import Sheet
+
+_FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "1,0": True}
+_FLAGS |= {"false": False, "no": False, "0": False, "0.0": False, "0,0": False}
+_SPACERS = " '\u00a0\u202f\u2019"  # between thousands
+_OTHER_MARK = {".": ",", ",": "."}
+
+
+def _number_pattern(mark: str) -> str:
+    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER_MARK[mark]}{_SPACERS}]\d{{3}})+"
+    return rf"[+\-−]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+\-]?\d+)?"  # noqa: RUF001
+
+
+def is_number(texts: pd.Series) -> pd.Series:
+    return texts.str.fullmatch(f"(?:{_number_pattern('.')}|{_number_pattern(',')})")
+
+
+def numbers(sheet: Sheet, texts: pd.Series, decimal: str | None) -> NDArray[np.float64]:
+    """Read numbers with one decimal mark throughout."""
+    marks = [checks.one_of("decimal mark", decimal, ".,")] if decimal else [".", ","]
+    valid = {mark: texts.str.fullmatch(f"(?:{_number_pattern(mark)})") for mark in marks}
+    fitting = [mark for mark in marks if valid[mark].all()]
+    if not fitting:
+        mark = max(marks, key=lambda each: valid[each].sum())
+        line = valid[mark].idxmin()
+        like = f" with the decimal mark {mark!r}" if is_number(texts)[line] else ""
+        sheet.refuse(line, f"{texts[line]!r} under {texts.name!r} is not a number{like}")
+    mark = fitting[0] if len(fitting) == 1 else _unambiguous_mark(sheet, texts)
+    plain = texts
+    if texts.str.contains(f"[,−{_SPACERS}]" if mark == "." else ".").any():  # noqa: RUF001
+        plain = texts.str.replace(f"[{_OTHER_MARK[mark]}{_SPACERS}]", "", regex=True)
+        plain = plain.str.replace(",", ".").str.replace("\u2212", "-")
+    values: NDArray[np.float64] = plain.astype("float64[pyarrow]").to_numpy(float)
+    if not (finite := np.isfinite(values)).all():
+        line = texts.index[finite.argmin()]
+        sheet.refuse(line, f"{texts[line]!r} under {texts.name!r} is too large")
+    return values
+
+
+def _unambiguous_mark(sheet: Sheet, texts: pd.Series) -> str:
+    """Settle a column in which every mark has three digits after it, and so might part thousands."""
+    marked = texts.str.contains("[.,]")
+    if not marked.any():
+        return "."
+    line = marked.idxmax()
+    mark = "," if "," in texts[line] else "."
+    # Semicolons go with decimal commas. A column of whole numbers has no mark in those under 1,000.
+    if sheet.separator == ";" and mark == ",":
+        return mark
+    if mark == "." and (sheet.separator != ";" or marked.all()):
+        return mark
+    sheet.refuse(
+        line,
+        f"in {texts[line]!r} under {texts.name!r}, the {mark!r} could mark decimals or thousands; "
+        "state the decimal mark",
+    )
+
+
+def is_flag(texts: pd.Series) -> pd.Series:
+    return texts.str.lower().isin(list(_FLAGS))
+
+
+def flags(sheet: Sheet, texts: pd.Series) -> NDArray[np.bool_]:
+    codes, spellings = pd.factorize(texts)
+    for code, spelling in enumerate(spellings):
+        if spelling.lower() not in _FLAGS:
+            line = texts.index[(codes == code).argmax()]
+            sheet.refuse(line, f"{spelling!r} under {texts.name!r} must be true, false, 1 or 0")
+    values: NDArray[np.bool_] = np.array([_FLAGS[spelling.lower()] for spelling in spellings])[codes]
+    return values
+
+
+def labels(sheet: Sheet, texts: pd.Series) -> NDArray[Any]:
+    """Read names, in which letter case makes no difference. Plain whole numbers become integers."""
+    codes, spellings = pd.factorize(texts)
+    if spellings.str.fullmatch(r"(?:0|[1-9]\d{0,17})").all():
+        names = np.array(list(map(int, spellings)))
+    else:
+        first: dict[str, str] = {}
+        names = np.array([first.setdefault(each.casefold(), each) for each in spellings], object)
+        if merged := [f"{each!r} as {name!r}" for each, name in zip(spellings, names) if each != name]:
+            sheet.notes.append(f"Under {texts.name!r}, read {', '.join(merged[:10])}.")
+    values: NDArray[Any] = names[codes]
+    return values
