@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from agents.compiled import Internal, KernelAgent, Setting
     from agents.discrete import DiscreteAgent
     from agents.dual import DualAgent
+    from agents.sb3 import Frozen, SB3Agent
     from agents.storage import load
 
 __all__ = [
@@ -17,9 +18,11 @@ __all__ = [
     "Agent",
     "DiscreteAgent",
     "DualAgent",
+    "Frozen",
     "GivesProbabilities",
     "Internal",
     "KernelAgent",
+    "SB3Agent",
     "Setting",
     "Transition",
     "load",
@@ -31,8 +34,10 @@ __getattr__ = exports(
     {
         "DiscreteAgent": "discrete",
         "DualAgent": "dual",
+        "Frozen": "sb3",
         "Internal": "compiled",
         "KernelAgent": "compiled",
+        "SB3Agent": "sb3",
         "Setting": "compiled",
         "load": "storage",
     },

@@ -1,6 +1,7 @@
 """Keeping the global random states apart from the caller's."""
 
 import random
+import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -8,16 +9,21 @@ import numpy as np
 
 # ruff: noqa: NPY002
 
+# Held while an agent has swapped in its own generators, so that lives in other threads can't touch them.
+GLOBAL_STATES = threading.RLock()
+
 
 @contextmanager
 def own_global_randomness(seed: int | None) -> Iterator[None]:
     """Restore Python's and NumPy's global states afterwards. A seed makes what uses them repeatable."""
-    python_state, numpy_state = random.getstate(), np.random.get_state()
-    if seed is not None:
-        random.seed(seed)
-        np.random.seed([seed, 1])  # a list, to differ from an agent's own RandomState(seed)
+    with GLOBAL_STATES:
+        python_state, numpy_state = random.getstate(), np.random.get_state()
+        if seed is not None:
+            random.seed(seed)
+            np.random.seed([seed, 1])  # a list, to differ from an agent's own RandomState(seed)
     try:
         yield
     finally:
-        random.setstate(python_state)
-        np.random.set_state(numpy_state)
+        with GLOBAL_STATES:
+            random.setstate(python_state)
+            np.random.set_state(numpy_state)

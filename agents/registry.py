@@ -25,6 +25,11 @@ ZOO = {
     "dyna-q": Entry("agents.dyna_q:DynaQAgent", "Q-learning with replay from a learned model"),
     "successor": Entry("agents.successor:SuccessorAgent", "the successor representation"),
     "redish": Entry("agents.redish:RedishAgent", "a drug's prediction error never cancels (Redish 2004)"),
+    "dqn": Entry("agents.sb3:dqn", "deep Q-learning (Stable-Baselines3)"),
+    "ppo": Entry("agents.sb3:ppo", "proximal policy optimization (Stable-Baselines3)"),
+    "a2c": Entry("agents.sb3:a2c", "advantage actor-critic (Stable-Baselines3)"),
+    "sac": Entry("agents.sb3:sac", "soft actor-critic, for continuous actions (Stable-Baselines3)"),
+    "td3": Entry("agents.sb3:td3", "twin delayed DDPG, for continuous actions (Stable-Baselines3)"),
     "random": Entry("agents.bounds:random_agent", "the floor: any action, at random"),
     "optimal": Entry("agents.bounds:optimal_agent", "the ceiling: the best long-run reward rate"),
 }

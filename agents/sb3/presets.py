@@ -1,0 +1,81 @@
+"""The settings behind the zoo's names. `python -m benchmarks.sb3_search` is the search that chose them."""
+
+from collections.abc import Collection
+from typing import Any
+
+import numpy as np
+from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Space
+
+_ANY = (Box, Discrete, MultiBinary, MultiDiscrete)
+ACTION_SPACES: dict[str, tuple[type, ...]] = {
+    "dqn": (Discrete,),
+    "ppo": _ANY,
+    "a2c": _ANY,
+    "sac": (Box,),
+    "td3": (Box,),
+}
+
+_NOISE = 0.2  # of TD3's actions, which otherwise never explore
+
+# With nets this small, an optimizer that loops over the layers costs more than the gradients do.
+_NETS = {"net_arch": [64, 64], "optimizer_kwargs": {"fused": True}}
+_PPO_NETS = _NETS | {"optimizer_kwargs": {"fused": True, "eps": 1e-5}}
+
+
+def epsilon(chance: float) -> dict[str, float]:
+    """Constant exploration. No preset has a schedule, so none needs to know how long its life will be."""
+    return {"exploration_initial_eps": chance, "exploration_final_eps": chance}
+
+
+# For lives of about a thousand steps, at the discount of the tabular agents.
+_SHORT_LIFE: dict[str, dict[str, Any]] = {
+    "dqn": {
+        "gamma": 0.9,
+        "learning_rate": 3e-3,
+        "learning_starts": 32,
+        "train_freq": 2,
+        "target_update_interval": 20,
+        "policy_kwargs": _NETS,
+        **epsilon(0.1),
+    },
+    "ppo": {
+        "gamma": 0.9,
+        "learning_rate": 3e-3,
+        "n_steps": 32,
+        "batch_size": 32,
+        "n_epochs": 4,
+        "policy_kwargs": _PPO_NETS,
+    },
+    "a2c": {"gamma": 0.9, "learning_rate": 2e-3, "n_steps": 5},
+    "sac": {"learning_rate": 1e-3, "batch_size": 64, "policy_kwargs": _NETS},
+    "td3": {"learning_rate": 1e-3, "batch_size": 64, "policy_kwargs": _NETS},
+}
+
+# For tens of thousands of steps.
+_REPLAY = {"learning_rate": 1e-3, "learning_starts": 500, "batch_size": 128, "policy_kwargs": _NETS}
+_CHAMBER: dict[str, dict[str, Any]] = {
+    "dqn": _REPLAY | {"train_freq": 4, "target_update_interval": 250, **epsilon(0.02)},
+    "ppo": {
+        "learning_rate": 1e-3,
+        "n_steps": 512,
+        "batch_size": 128,
+        "n_epochs": 6,
+        "policy_kwargs": _PPO_NETS,
+    },
+    "a2c": {"learning_rate": 7e-4, "n_steps": 16},
+    "sac": _REPLAY | {"train_freq": 8},
+    "td3": _REPLAY | {"train_freq": 8},
+}
+
+
+def preset(name: str, actions: Space[Any], *, in_chamber: bool, given: Collection[str]) -> dict[str, Any]:
+    """Return the settings that go under those `given` by the user."""
+    settings = dict((_CHAMBER if in_chamber else _SHORT_LIFE)[name])
+    if any(each.startswith("exploration_") for each in given):  # half a schedule would be neither's
+        settings = {key: value for key, value in settings.items() if not key.startswith("exploration_")}
+    if name == "td3":
+        from stable_baselines3.common.noise import NormalActionNoise
+
+        shape = actions.shape or ()
+        settings["action_noise"] = NormalActionNoise(np.zeros(shape), np.full(shape, _NOISE))
+    return settings
