@@ -82,12 +82,18 @@ def form(chamber: Chamber, session_seconds: float) -> EnvForm:
 
 
 @rule
+def bounty(terms: Any, pellet: int, action: int) -> tuple[float, float]:
+    """Return the utility that an action brings, and the time spent eating."""
+    eats = (action == POKE) & (pellet == 1)
+    return eats * terms.food_utility + (action == OTHER) * terms.other_utility, eats * terms.eating_time
+
+
+@rule
 def payoff(terms: Any, previous: int, pellet: int, action: int, latency: float) -> tuple[float, float]:
     """Return a step's utility less its costs, and its duration."""
+    utility, eating = bounty(terms, pellet, action)
     effort = latency_cost_rule(latency, terms.vigor_cost[action, previous], 0.0)
-    eats = (action == POKE) & (pellet == 1)
-    utility = eats * terms.food_utility + (action == OTHER) * terms.other_utility
-    return utility - terms.unit_cost[action, previous] - effort, latency + eats * terms.eating_time
+    return utility - terms.unit_cost[action, previous] - effort, latency + eating
 
 
 @rule

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from gym_vigor import dynamics, schedules
 from gym_vigor.chamber import ACTIONS, LEVER_ACTIONS, START, Chamber, blank_observations, state_of
 from gym_vigor.schedules import Lever, ScheduleLike
+from gym_vigor.totals import counts, rates
 from motivcore import checks, records
 from motivcore.env import Columns, KernelEnv
 from motivcore.forms import EnvForm
@@ -141,26 +142,8 @@ class FreeOperantEnv(KernelEnv):
             self._bind()
 
     def measures(self, totals: Mapping[str, NDArray[Any]]) -> Columns:
-        def per(count: NDArray[Any], whole: NDArray[Any]) -> NDArray[Any]:
-            return np.divide(count, whole, out=np.full(whole.shape, np.nan), where=whole > 0)
-
-        minutes, presses = totals["duration"] / 60, totals["press"] + totals["press2"]
-        columns = {
-            "presses_per_minute": per(presses, minutes),
-            "rewards_per_minute": per(totals["pellet"], minutes),
-            **({"breakpoint": totals["peak"]} if self._has_breakpoint else {}),
-            "presses": presses,
-            "pellets": totals["pellet"],
-            "pokes": totals["poke"],
-            "others": totals["other"],
-            "press_latency": per(totals["press_latency"] + totals["press2_latency"], presses),
-            "poke_latency": per(totals["poke_latency"], totals["poke"]),
-            "other_latency": per(totals["other_latency"], totals["other"]),
-        }
-        if self._has_two_levers:
-            columns["lever1_presses_per_minute"] = per(totals["press"], minutes)
-            columns["lever2_presses_per_minute"] = per(totals["press2"], minutes)
-        return columns
+        breakpoints = {"breakpoint": totals["peak"]} if self._has_breakpoint else {}
+        return rates(totals, len(self.chamber.levers)) | breakpoints | counts(totals)
 
     def render(self) -> Any:
         from gym_vigor import drawing

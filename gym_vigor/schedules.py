@@ -139,7 +139,13 @@ class ProgressiveRatio(BuiltIn):
         super().__init__(*(checks.integer("Each ratio of PR", each, 1, MAX_RATIO) for each in ratios))
 
     def __repr__(self) -> str:
-        return self.code if self.values == STANDARD_PROGRESSION else super().__repr__()
+        short = {STANDARD_PROGRESSION: "", _steps_of(int(self.values[0])): self.values[0]}
+        listed = ",".join(map(str, self.values * (2 if len(self.values) == 1 else 1)))
+        return f"{self.code}{short.get(self.values, listed)}"
+
+
+def _steps_of(step: int) -> tuple[Any, ...]:
+    return tuple(range(step, MAX_RATIO + 1, step)[:MAX_STAGES])
 
 
 class Extinction(BuiltIn):
@@ -156,8 +162,7 @@ class Extinction(BuiltIn):
 
 def _progressive(*ratios: Any) -> ProgressiveRatio:
     if len(ratios) == 1:  # "PR5" is 5, 10, 15, ...
-        step = checks.integer("The step of PR", ratios[0], 1, MAX_RATIO)
-        return ProgressiveRatio(range(step, MAX_RATIO + 1, step)[:MAX_STAGES])
+        return ProgressiveRatio(_steps_of(checks.integer("The step of PR", ratios[0], 1, MAX_RATIO)))
     return ProgressiveRatio(ratios or STANDARD_PROGRESSION)
 
 
