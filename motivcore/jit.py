@@ -81,6 +81,9 @@ class Kernel:
                 dispatcher.enable_caching()
         dispatcher.entry_point = dispatcher.compile(signature)
         dispatcher.disable_compile()
+        # Numba asks for this twice whenever a kernel is passed to another, and its own search is slow.
+        (result,) = dispatcher.overloads.values()
+        dispatcher.get_compile_result = lambda signature: result
         return dispatcher
 
 
@@ -93,7 +96,12 @@ def type_of(value: Any) -> Any:
     """Return the Numba type of `value`, quickly for arrays of records."""
     if getattr(value, "ndim", 0) and value.flags.c_contiguous:
         return _array_type(value.dtype, value.ndim, value.flags.writeable)
+    if isinstance(value, tuple):
+        return _tuple_type(tuple(map(type_of, value)), type(value))
     return numba.typeof(value)
+
+
+_tuple_type = functools.cache(numba.types.BaseTuple.from_types)
 
 
 @functools.cache

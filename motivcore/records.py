@@ -1,5 +1,6 @@
 """The arrays that kernels work on, with one record for each subject."""
 
+import functools
 import struct
 from collections.abc import Sequence
 from typing import Any
@@ -11,12 +12,23 @@ Records = NDArray[Any]
 Field = tuple[str, Any] | tuple[str, Any, tuple[int, ...]]  # name, NumPy type and shape
 
 MAX_EVENTS = 8
+_CACHE_LINE = 64
 NOTHING_SHARED = np.zeros(0)
 
 
 def layout(fields: Sequence[Field]) -> np.dtype[Any]:
     """Return a record type whose fields read as attributes, compiled or not."""
-    return np.dtype((np.record, np.dtype(list(fields), align=True)))
+    kinds, offsets, end, widest = [], [], 0, 1
+    for field in fields:
+        kind = np.dtype([field])[0]
+        # Vector loads that straddle two cache lines are slow.
+        boundary = kind.alignment if kind.itemsize % _CACHE_LINE else _CACHE_LINE
+        kinds.append(kind)
+        offsets.append(end + -end % boundary)
+        end, widest = offsets[-1] + kind.itemsize, max(widest, boundary)
+    names, size = [field[0] for field in fields], end + -end % widest
+    described: Any = {"names": names, "formats": kinds, "offsets": offsets, "itemsize": size}
+    return np.dtype((np.record, np.dtype(described, align=True)))
 
 
 # Envs and agents talk through this record alone.
@@ -58,17 +70,31 @@ def packer(*names: str) -> struct.Struct:
 
 def subject(fields: Sequence[Field]) -> Records:
     """Return a batch of one subject, all zeros, with these fields and a random stream."""
-    return np.zeros(1, layout([*fields, ("stream", "u8")]))
+    return _aligned(1, _subject_layout(tuple(fields)), np.zeros)
+
+
+@functools.lru_cache(maxsize=256)
+def _subject_layout(fields: tuple[Field, ...]) -> np.dtype[Any]:
+    return layout([*fields, ("stream", "u8")])
+
+
+def _aligned(count: int, kind: np.dtype[Any], allocate: Any = np.empty) -> Records:
+    raw: Records = allocate(count * kind.itemsize + _CACHE_LINE, np.uint8)
+    return raw[-raw.ctypes.data % _CACHE_LINE :][: count * kind.itemsize].view(kind)
 
 
 def repeat(one: Records, count: int) -> Records:
     """Return `count` copies of a batch of one. Copying bytes is far faster than copying fields."""
-    return np.tile(one.view(np.uint8), count).view(one.dtype)
+    copies = _aligned(count * len(one), one.dtype)
+    copies.view(np.uint8).reshape(count, one.nbytes)[:] = one.view(np.uint8)
+    return copies
 
 
 def join(batches: Sequence[Records]) -> Records:
     """Return a copy of several batches of one type, end to end."""
-    return np.concatenate([batch.view(np.uint8) for batch in batches]).view(batches[0].dtype)
+    joined = _aligned(sum(map(len, batches)), batches[0].dtype)
+    np.concatenate([batch.view(np.uint8) for batch in batches], out=joined.view(np.uint8))
+    return joined
 
 
 def padded(size: int) -> int:

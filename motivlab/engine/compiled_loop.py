@@ -1,5 +1,6 @@
 """The population loop: a batch of subjects, stepped side by side by the env's and the agent's kernels."""
 
+import functools
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -13,7 +14,7 @@ from agents.base import Env
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.forms import AgentForm, EnvForm
-from motivcore.jit import kernel, rule, type_of
+from motivcore.jit import Kernel, kernel, rule, type_of
 from motivlab.engine.log import ENTRY
 
 LOG_ENTRIES = 2**15
@@ -103,6 +104,16 @@ def _live(
     return logged
 
 
+@functools.lru_cache(maxsize=256)
+def _linked(act: Kernel, observe: Kernel, step: Kernel, reset: Kernel, data: Any) -> Callable[..., int]:
+    """Return `_live` with these kernels filled in. `data` holds the types of its other arguments."""
+    agent, env, steps = data[:3]
+    signatures = [(*each.types, steps) for each in (agent, agent, env, env)]
+    kinds = [types.FunctionType(types.none(*signature)) for signature in signatures]
+    kernels = map(Kernel.version, (act, observe, step, reset), signatures)
+    return functools.partial(_live.entry((*kinds, *data)), *kernels)
+
+
 class CompiledLoop:
     """Runs batches one after another, with the same buffers."""
 
@@ -132,17 +143,12 @@ class CompiledLoop:
         floats = agent.memory.view(np.float64).reshape(len(agent.memory), -1)
         output = self._log, self._values, floats, self._offsets(agent.memory), self._limits
         data = (agent.memory, agent.shared), (env.memory, env.shared), self._steps, self.lives, output
-        kernels, kinds = [], []
-        for form, each in ((agent, agent.act), (agent, agent.observe), (env, env.step), (env, env.reset)):
-            signature = tuple(map(type_of, (form.memory, form.shared, self._steps)))
-            kernels.append(each.version(signature))
-            kinds.append(types.FunctionType(types.none(*signature)))
-        live = _live.entry((*kinds, *map(type_of, data)))
+        live = _linked(agent.act, agent.observe, env.step, env.reset, tuple(map(type_of, data)))
         self._limits["until"], most = until, LOG_ENTRIES // len(self.lives)
         while (~self.lives["is_over"] & (self.lives["clock"] < until)).any():
             self._limits["rounds"] = rounds = min(self._rounds, most)
             began = time.perf_counter()
-            logged = live(*kernels, *data)
+            logged = live(*data)
             if logged < 0:
                 step, life = self._steps[-1 - logged], self.lives[-1 - logged]
                 raise InputError(
