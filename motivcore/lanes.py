@@ -77,9 +77,13 @@ def _address(builder: Any, data: Any, start: Any) -> Any:
     return builder.bitcast(builder.gep(data, [start]), _FLOATS.as_pointer())
 
 
-def _call(builder: Any, name: str, value: Any) -> Any:
-    kind = ir.FunctionType(value.type, [value.type])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [value])
+def _call(builder: Any, name: str, *values: Any) -> Any:
+    kind = ir.FunctionType(values[0].type, [each.type for each in values])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), values)
+
+
+def _multiply_add(builder: Any, *values: Any) -> Any:
+    return _call(builder, f"llvm.fmuladd.v{WIDTH}f32", *values)
 
 
 def _maximum(builder: Any, left: Any, right: Any) -> Any:
@@ -109,7 +113,7 @@ def _exp2(builder: Any, powers: Any) -> Any:
     whole = _call(builder, f"llvm.floor.v{WIDTH}f32", powers)
     part, result = builder.fsub(powers, whole), _FLOATS(_EXP2_POLYNOMIAL[0])
     for coefficient in _EXP2_POLYNOMIAL[1:]:
-        result = builder.fadd(builder.fmul(result, part), _FLOATS(coefficient))
+        result = _multiply_add(builder, result, part, _FLOATS(coefficient))
     exponent = builder.shl(builder.fptosi(whole, _INTS), _INTS(23))
     return builder.bitcast(builder.add(builder.bitcast(result, _INTS), exponent), _FLOATS)
 
@@ -139,6 +143,11 @@ def filled(number: float) -> Any:
 @_compiles_to(_maximum, _lanes, _LanesType, _LanesType)
 def maximum(left: Any, right: Any) -> Any:
     return np.maximum(left, right)
+
+
+@_compiles_to(_multiply_add, _lanes, _LanesType, types.Number, _LanesType)
+def multiply_add(values: Any, factor: float, added: Any) -> Any:
+    return values * np.float32(factor) + added
 
 
 @_compiles_to(_largest, types.float32, _LanesType)

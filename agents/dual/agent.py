@@ -43,7 +43,7 @@ def _prepare(me: Any, exploring: bool) -> None:
 def act(subjects: Any, shared: Any, steps: Any) -> None:
     for me in subjects:
         _prepare(me, explores(me))
-    plan(subjects)
+    plan(subjects, steps)
     for me, step in zip(subjects, steps):
         _mix(me, step.state)
         step.action = choose(me, me.exploring)
@@ -64,7 +64,7 @@ def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
         _prepare(me, False)
         step.probability, most = 0.0, max(most, me.likelihood_samples)
     for sample in range(most):
-        plan(subjects)
+        plan(subjects, steps)
         for me, step in zip(subjects, steps):
             if sample < me.likelihood_samples:
                 _mix(me, step.state)
@@ -76,7 +76,7 @@ def plan_once(subjects: Any, shared: Any, steps: Any) -> None:
     for me in subjects:
         me.backups = me.planning_budget
         me.planned[:] = 0
-    plan(subjects)
+    plan(subjects, steps)
 
 
 class DualAgent(TabularAgent):
@@ -125,7 +125,6 @@ class DualAgent(TabularAgent):
         self.mb_weight, self.planning_budget = mb_weight, planning_budget
         self.model_decay, self.planning_temperature = model_decay, planning_temperature
         self.likelihood_samples = likelihood_samples
-        self.memory["is_state"][0, : self.n_states] = 1
         model.set_prior(self.memory[0])
 
     def _fields(self, states: int, actions: int) -> Sequence[records.Field]:
@@ -159,6 +158,6 @@ class DualAgent(TabularAgent):
         chances = np.zeros((states, actions, states))
         for state, count in enumerate(me.n_successors[:states]):
             counts = me.counts[state, :actions, :count] / divisor[state, :, None]
-            chances[state][:, me.successor[state, :count]] = counts
+            chances[state][:, me.successor[:count, state]] = counts
             chances[state, total[state] == 0, state] = 1
         return chances, me.total_reward[:states, :actions] / divisor

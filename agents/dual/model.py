@@ -11,6 +11,7 @@ import numpy as np
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.jit import rule
+from motivcore.lanes import WIDTH, filled, largest, load, maximum
 
 NEW_OUTCOME_COUNT = 5.0
 _EPISODE_END = -1  # the slot of an outcome that has no future
@@ -20,10 +21,10 @@ _NEGLIGIBLE = 1e-20  # smaller chances would become subnormal floats in the plan
 def fields(states: int, actions: int, slots: int) -> list[records.Field]:
     return [
         # What the planner reads.
-        ("chance", "f4", (states, slots, actions)),
+        ("chance", "f4", (slots, states, actions)),
         ("mean_reward", "f4", (states, actions)),
         ("inflow", "f4", (states, states)),  # [s, p] is the max over a of P(s | p, a)
-        ("successor", "i2", (states, slots)),
+        ("successor", "i2", (slots, states)),
         ("n_successors", "i2", (states,)),
         # What it is computed from.
         ("counts", "f8", (states, actions, slots)),
@@ -40,9 +41,9 @@ def fields(states: int, actions: int, slots: int) -> list[records.Field]:
 
 def set_prior(me: Any) -> None:
     """An untried action is believed to stay in place for nothing."""
-    states = np.arange(len(me.successor))
-    me.successor[:], me.n_successors[:] = states[:, None], 1
-    me.chance[:, 0], me.inflow[states, states] = 1, 1
+    states = np.arange(len(me.n_successors))
+    me.successor[:], me.n_successors[:] = states, 1
+    me.chance[0, :, : me.n_actions], me.inflow[states, states] = 1, 1
     me.mean_reward[:, me.n_actions :] = -np.inf  # padding is never the best action
 
 
@@ -50,11 +51,11 @@ def set_prior(me: Any) -> None:
 def _slot(me: Any, state: int, after: int) -> Any:
     count = me.n_successors[state]
     for slot in range(count):
-        if me.successor[state, slot] == after:
+        if me.successor[slot, state] == after:
             return slot
-    if count == me.successor.shape[1]:
+    if count == len(me.successor):
         raise InputError("A state of this env leads to more states than max_successors; raise that parameter")
-    me.successor[state, count], me.n_successors[state] = after, count + 1
+    me.successor[count, state], me.n_successors[state] = after, count + 1
     return count
 
 
@@ -85,8 +86,7 @@ def update(me: Any, step: Any) -> None:
     for each in range(me.n_successors[state]):
         count = kept * me.counts[state, action, each] + gain * (each == slot)
         count = me.counts[state, action, each] = count if count > _NEGLIGIBLE else 0.0
-        me.chance[state, each, action] = count / total
-        most = me.chance[state, each, 0]
-        for other in range(1, me.n_actions):
-            most = max(most, me.chance[state, each, other])
-        me.inflow[me.successor[state, each], state] = most
+        me.chance[each, state, action], most = count / total, filled(0.0)
+        for first in range(0, me.chance.shape[2], WIDTH):
+            most = maximum(most, load(me.chance[each, state], first))
+        me.inflow[me.successor[each, state], state] = largest(most)

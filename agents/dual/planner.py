@@ -1,7 +1,7 @@
 """Early interrupted stochastic prioritized sweeping.
 
-A backup is a chain of four steps, each waiting for the one before. `plan` takes a step for every subject
-before the next, so that the CPU works on several chains at once.
+A backup is a chain of steps, each waiting for the one before. `plan` takes a step for every subject before
+the next, so that the CPU works on several chains at once.
 """
 
 import math
@@ -11,10 +11,23 @@ import numpy as np
 
 from motivcore import records
 from motivcore.jit import rule
-from motivcore.lanes import WIDTH, count_below, exp2, filled, largest, last, load, maximum, running_sum, store
+from motivcore.lanes import (
+    WIDTH,
+    count_below,
+    exp2,
+    filled,
+    largest,
+    last,
+    load,
+    maximum,
+    multiply_add,
+    running_sum,
+    store,
+)
 from motivcore.streams import uniform
 
 SLOTS_AT_ONCE = 4  # most states have no more successors, so the loop over them rarely repeats
+_SAFE_PRIORITY = 100  # up to here, weights can't overflow and need no offset
 
 
 def fields(states: int, actions: int) -> list[records.Field]:
@@ -22,10 +35,9 @@ def fields(states: int, actions: int) -> list[records.Field]:
         ("value", "f4", (states,)),
         ("priority", "f4", (states,)),  # H / (temperature ln 2), so that a state's weight is 2 ** priority
         ("cumulative_weight", "f4", (states,)),
-        ("is_state", "f4", (states,)),  # 0 in the padding
         ("planned", "f4", (states, actions)),
         ("priority_scale", "f4"),
-        ("top_priority", "f4"),
+        ("offset", "f4"),
         ("change", "f4"),
         ("drawn", "i4"),
         ("backups", "i8"),  # set by the caller: how many this subject makes now
@@ -33,21 +45,25 @@ def fields(states: int, actions: int) -> list[records.Field]:
 
 
 @rule
-def _start_afresh(me: Any) -> None:
-    me.priority_scale = me.top_priority = 1 / (me.planning_temperature * math.log(2))
-    for state in range(len(me.value)):
-        me.value[state], me.priority[state] = 0.0, me.priority_scale * me.is_state[state]
-        for first in range(0, me.planned.shape[1], WIDTH):
-            store(me.planned[state], first, filled(0.0))
+def _start_afresh(me: Any, state: int) -> None:
+    me.priority_scale = me.offset = 1 / (me.planning_temperature * math.log(2))
+    for first in range(0, len(me.value), WIDTH):
+        store(me.value, first, filled(0.0))
+        store(me.priority, first, filled(me.priority_scale))
+    for padding in range(me.n_states, len(me.value)):
+        me.priority[padding] = 0
+    for first in range(0, me.planned.shape[1], WIDTH):
+        store(me.planned[state], first, filled(0.0))
 
 
 @rule
 def _weigh(me: Any) -> None:
-    """Weigh each state by exp(H / temperature), relative to the highest so that nothing overflows."""
+    """Weigh each state by exp(H / temperature)."""
     before = np.float32(0)
     for first in range(0, len(me.priority), WIDTH):
-        weights = exp2(load(me.priority, first) - me.top_priority) * load(me.is_state, first)
-        sums = running_sum(weights) + before
+        sums = running_sum(exp2(load(me.priority, first) - me.offset))
+        if first:
+            sums = sums + before
         store(me.cumulative_weight, first, sums)
         before = last(sums)
 
@@ -55,10 +71,11 @@ def _weigh(me: Any) -> None:
 @rule
 def _draw(me: Any) -> None:
     """Step 1: draw a state in proportion to its weight."""
-    point, state = (1 - uniform(me)) * me.cumulative_weight[-1], 0
+    final = np.uint32(me.n_states - 1)
+    point, state = np.float32(1 - uniform(me)) * me.cumulative_weight[final], 0
     for first in range(0, len(me.priority), WIDTH):
         state += count_below(load(me.cumulative_weight, first), point)
-    me.drawn = state = min(state, me.n_states - 1)
+    me.drawn = state = np.uint32(min(state, final))
     me.priority[state] = 0
 
 
@@ -71,15 +88,14 @@ def _back_up(me: Any) -> None:
         while True:
             for slot in range(group, group + SLOTS_AT_ONCE):
                 at = np.uint32(slot)
-                future = (
-                    future + load(me.chance[state, at], first) * me.value[np.uint16(me.successor[state, at])]
-                )
+                later = me.value[np.uint16(me.successor[at, state])]
+                future = multiply_add(load(me.chance[at, state], first), later, future)
             group += SLOTS_AT_ONCE
             if group >= me.n_successors[state]:
                 break
-        values = load(me.mean_reward[state], first) + future * me.discount
+        values = multiply_add(future, me.discount, load(me.mean_reward[state], first))
         store(me.planned[state], first, values)
-        best = maximum(best, values)
+        best = maximum(best, values) if first else values
     value = largest(best)
     me.change, me.value[state] = abs(value - me.value[state]) * me.priority_scale, value
 
@@ -92,17 +108,18 @@ def _raise_priorities(me: Any) -> None:
         raised = maximum(load(me.priority, first), load(inflow, first) * me.change)
         store(me.priority, first, raised)
         top = maximum(top, raised)
-    me.top_priority = largest(top)
+    if max(me.change, me.offset) > _SAFE_PRIORITY:
+        me.offset = largest(top)
 
 
 @rule
-def plan(subjects: Any) -> None:
-    """Fill each subject's `planned` table with as many backups as its `backups` says."""
+def plan(subjects: Any, steps: Any) -> None:
+    """Make as many backups as each subject's `backups` says. Only its step's row of `planned` is cleared."""
     most = 0
-    for me in subjects:
+    for me, step in zip(subjects, steps):
         most = max(most, me.backups)
         if me.backups:
-            _start_afresh(me)
+            _start_afresh(me, step.state)
     for done in range(most):
         for me in subjects:
             if done < me.backups:
