@@ -8,6 +8,8 @@ from motivlab.clash import require_own_agents
 if TYPE_CHECKING:
     from motivlab.comparing import compare as compare
     from motivlab.draws import Draw as Draw
+    from motivlab.fitting.fitter import fit as fit
+    from motivlab.fitting.models import Model as Model
     from motivlab.protocols import Change as Change
     from motivlab.readers.choices import read_choices as read_choices
     from motivlab.readers.events import read_events as read_events
@@ -22,8 +24,10 @@ if TYPE_CHECKING:
 _HOMES = {
     "Change": "protocols",
     "Draw": "draws",
+    "Model": "fitting.models",
     "Result": "results",
     "compare": "comparing",
+    "fit": "fitting.fitter",
     "load": "sweeps.loading",
     "read_choices": "readers.choices",
     "read_events": "readers.events",

@@ -1,0 +1,210 @@
+"""An agent with free parameters: building it for any values, and scoring many values on one subject."""
+
+import contextlib
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from agents import registry
+from agents.base import Agent, Env, GivesProbabilities
+from agents.isolation import own_global_randomness
+from motivcore import checks, records, streams
+from motivcore.checks import InputError
+from motivcore.forms import AgentForm, form_is_faithful
+from motivlab.draws import subject_seeds
+from motivlab.engine.condition import agent_form
+from motivlab.fitting import replay
+from motivlab.fitting.histories import History
+from motivlab.fitting.ranges import Range
+from motivlab.fitting.search import Floats
+
+PATHS = 16  # lives averaged for an agent that draws random numbers as it learns
+_BATCH_BYTES = 2**21
+_PROBE_STEPS = 100
+
+Scorer = Callable[[Floats], tuple[Floats, Any]]  # points to log-likelihoods and counts of impossible choices
+
+
+class Candidates:
+    """Building one tries the ends of every range, so that bad input fails before any work.
+
+    Every candidate starts from the same seed: the common random numbers of a simulated likelihood.
+    """
+
+    def __init__(
+        self,
+        agent: Any,
+        env: Env,
+        ranges: Mapping[str, Range],
+        fixed: Mapping[str, Any],
+        seed: int,
+        sample: History,
+    ) -> None:
+        self.maker, self.env, self.ranges, self.fixed = (
+            registry.resolve(agent),
+            env,
+            dict(ranges),
+            dict(fixed),
+        )
+        if clash := (ranges.keys() & fixed.keys()) or ({"seed"} & {*ranges, *fixed}):
+            raise InputError(f"{min(clash)} can't be both free and fixed, and seed can be neither")
+        self._seeds = subject_seeds(seed, "likelihood", range(PATHS)).tolist()
+        self._middle = np.full(len(ranges), 0.5)
+        with (
+            own_global_randomness(self._seeds[0]),
+            contextlib.closing(self._build(self._middle)) as prototype,
+        ):
+            _check_probabilities(prototype)
+            self.cue: str | None = getattr(prototype, "cue", None)
+            form = agent_form(prototype) if form_is_faithful(prototype, "action_probabilities") else None
+            self.form = form if form and form.likelihood else None
+            for end in (0.0, 1.0):
+                self._build(np.full(len(ranges), end)).close()
+            self._is_direct = self.form is not None and self._fields_are_parameters(self.form)
+        if self.cue and self.cue not in sample.info:
+            raise InputError(f"{type(prototype).__name__} needs a true-or-false column {self.cue!r}")
+        self.paths, self.is_simulated = 1, False
+        self._probe_randomness(sample)
+
+    def values(self, point: Floats) -> dict[str, Any]:
+        return {
+            name: (int if each.is_whole else float)(each.at(place))
+            for (name, each), place in zip(self.ranges.items(), point)
+        }
+
+    def scorer(self, history: History, pulse: replay.Pulse) -> Scorer:
+        return self._plain(history, pulse) if self.form is None else self._compiled(self.form, history, pulse)
+
+    def _build(self, point: Floats, path: int = 0) -> Agent:
+        return registry.make(self.maker, self.env, **self.fixed, **self.values(point), seed=self._seeds[path])
+
+    def _built_form(self, point: Floats, path: int) -> AgentForm:
+        form = agent_form(self._build(point, path))
+        assert form is not None
+        return form
+
+    def _minds(self, form: AgentForm, points: Floats, paths: int) -> records.Records:
+        minds = records.repeat(form.memory, len(points) * paths)
+        for (name, each), places in zip(self.ranges.items(), points.T):
+            minds[name] = each.at(places).repeat(paths)
+        if paths > 1:
+            minds["stream"] = np.tile(streams.start(self._seeds[:paths], streams.AGENT_ROLE), len(points))
+        return minds
+
+    def _fields_are_parameters(self, form: AgentForm) -> bool:
+        """Whether writing values into a copy of the record is the same as building the agent with them."""
+        if not self.ranges.keys() <= set(form.memory.dtype.names or ()):
+            return False
+        for place in (0.0, 0.37, 1.0):
+            point = np.full(len(self.ranges), place)
+            built, written = self._built_form(point, 1), self._minds(form, point[None], 2)[1:]
+            tables = [
+                each.shared if isinstance(each.shared, tuple) else (each.shared,) for each in (form, built)
+            ]
+            if built.memory.tobytes() != written.tobytes() or not all(map(np.array_equal, *tables)):
+                return False
+        return True
+
+    def _compiled(self, form: AgentForm, history: History, pulse: replay.Pulse) -> Scorer:
+        choices = self._with_events(history)
+        together = replay.CompiledReplay(form, choices)
+        most = max(1, min(64, max(8, _BATCH_BYTES // form.memory.itemsize)) // self.paths)
+
+        def one_by_one(point: Floats) -> tuple[Floats, Any]:
+            forms = [self._built_form(point, path) for path in range(self.paths)]
+            minds = records.join([each.memory for each in forms])
+            return replay.CompiledReplay(forms[0], choices)(minds, self.paths, pulse)
+
+        def score(points: Floats) -> tuple[Floats, Any]:
+            if not self._is_direct:
+                parts = list(map(one_by_one, points))
+            elif len(points) <= most:
+                return together(self._minds(form, points, self.paths), self.paths, pulse)
+            else:
+                parts = list(map(score, np.array_split(points, -(-len(points) // most))))
+            logs, impossible = map(np.concatenate, zip(*parts))
+            return logs, impossible
+
+        return score
+
+    def _with_events(self, history: History) -> records.Records:
+        choices = records.join([history.choices])
+        names = [self.cue] if self.cue else getattr(self.env.unwrapped, "events", ())
+        for bit, name in enumerate(names):
+            if name in history.info:
+                marks = history.info[name]
+                if marks.dtype != bool and not np.isin(marks, [0, 1]).all():
+                    raise InputError(f"Column {name!r} of subject {history.subject} must be true or false")
+                choices["events"] |= marks.astype(np.uint8) << bit
+        return choices
+
+    def _plain(self, history: History, pulse: replay.Pulse) -> Scorer:
+        steps = replay.transitions(history, *self._firsts)
+
+        def score(points: Floats) -> tuple[Floats, Any]:
+            chances = np.array(
+                [
+                    np.mean([self._chances(each, path, steps, pulse) for path in range(self.paths)], 0)
+                    for each in points
+                ]
+            )
+            impossible = ~(chances > replay.FLOOR)
+            return np.log(np.where(impossible, replay.FLOOR, chances)).sum(axis=1), impossible.sum(axis=1)
+
+        return score
+
+    def _chances(self, point: Floats, path: int, steps: Any, pulse: replay.Pulse) -> Floats:
+        with own_global_randomness(self._seeds[path]), np.errstate(all="ignore"):
+            return replay.plain_chances(self._build(point, path), steps, self._firsts[1], pulse)
+
+    @property
+    def _firsts(self) -> tuple[int, int]:
+        state, action = (
+            int(getattr(each, "start", 0)) for each in (self.env.observation_space, self.env.action_space)
+        )
+        return state, action
+
+    def _probe_randomness(self, sample: History) -> None:
+        """See whether the likelihood is simulated, and whether randomness enters what the agent has learnt."""
+        cut = slice(_PROBE_STEPS)
+        sample = History(None, sample.choices[cut], {name: each[cut] for name, each in sample.info.items()})
+        if self.form is None:
+            steps = replay.transitions(sample, *self._firsts)
+            first, second = (self._chances(self._middle, path, steps, lambda: None) for path in (0, 1))
+            self.is_simulated = learns_randomly = not np.array_equal(first, second, equal_nan=True)
+        else:
+            minds, choices = records.repeat(self.form.memory, 2), self._with_events(sample)
+            replay.CompiledReplay(self.form, choices)(minds[:1], 1, lambda: None)
+            step = np.zeros(1, records.STEP)
+            step["duration"] = 1
+            self.form.observe(minds[1:], self.form.shared, step)
+            self.is_simulated, learns_randomly = (minds["stream"] != self.form.memory["stream"]).tolist()
+            unseeded = self._built_form(self._middle, 1).memory
+            unseeded["stream"] = self.form.memory["stream"]
+            learns_randomly |= unseeded.tobytes() != self.form.memory.tobytes()  # it is born at random
+            self.is_simulated |= learns_randomly
+        self.paths = PATHS if learns_randomly else 1
+
+
+def _check_probabilities(agent: Any) -> None:
+    """Probabilities that were written for another `act` would give a plausible, wrong fit."""
+    name, lineage = type(agent).__name__, type(agent).__mro__
+
+    def depth(attribute: str) -> int:
+        return next((i for i, owner in enumerate(lineage) if attribute in vars(owner)), len(lineage))
+
+    own = depth("action_probabilities")
+    if not isinstance(agent, GivesProbabilities) or (
+        own == depth("compiled") and getattr(agent, "likelihood_kernel", True) is None
+    ):
+        raise InputError(f"{name} can't be fitted to choices: it has no action_probabilities(observation)")
+    if depth("act") < own or depth("act_kernel") < min(own, depth("likelihood_kernel")):
+        raise InputError(
+            f"{name} changes how actions are chosen but inherits their probabilities; "
+            "give it its own action_probabilities, or likelihood_kernel"
+        )
+
+
+def parameter_names(agent: Any) -> list[str]:
+    return [name for name in list(checks.parameters(registry.resolve(agent)))[1:] if name != "seed"]

@@ -1,0 +1,163 @@
+"""Fitting agents to choices."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from agents.base import Env
+from motivcore import checks
+from motivcore.checks import InputError
+from motivlab.engine import envs
+from motivlab.fitting import histories, profiles, search, tables, yardsticks
+from motivlab.fitting.candidates import Candidates, parameter_names
+from motivlab.fitting.histories import History
+from motivlab.fitting.models import Model, Outcome
+from motivlab.fitting.ranges import RANGES, Estimate, checked_ranges
+from motivlab.fitting.sharing import Sharing
+
+_PILOT_SUBJECTS = 12
+_CHOICE_RULES = {"inverse_temperature": "softmax", "epsilon": "epsilon-greedy"}
+_KERNEL_BOUND = 20_000  # steps from which a fit's time goes to kernels, which threads can share
+
+
+class ChoiceFitter:
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        models: Mapping[str, Model],
+        env: envs.EnvLike | None,
+        env_kwargs: Mapping[str, Any] | None,
+        actions: int | Sequence[Any] | None,
+        seed: int,
+    ) -> None:
+        tables.require(table, histories.COLUMNS, "Fitting an agent to choices")
+        if (env is None and env_kwargs) or (env is not None and actions is not None):
+            raise InputError("env_kwargs needs env, and actions is for data without an env")
+        self.env, self.env_kwargs, self.seed, self.notes = env, dict(env_kwargs or {}), seed, list[str]()
+        if env is None:
+            self.spaces = histories.spaces_in(table, actions)
+            world: Env = self.spaces
+            self.notes.append(
+                f"No env was given, so the states are {histories.describe(self.spaces.states)} "
+                f"and the actions {histories.describe(self.spaces.actions)}."
+            )
+        else:
+            world = envs.make(envs.resolve(env), self.env_kwargs)
+            self.spaces = histories.spaces_of(world)
+        self.subjects = histories.histories(table, self.spaces, is_inferred=env is None and actions is None)
+        self._usable = [each for each in self.subjects if not each.problem]
+        if not self._usable:
+            raise InputError(
+                f"No subject can be fitted. Subject {self.subjects[0].subject}: {self.subjects[0].problem}"
+            )
+        self._options = {
+            name: [
+                Candidates(model.agent, world, checked_ranges(free), model.fixed, seed, self._usable[0])
+                for free in free_options(model)
+            ]
+            for name, model in models.items()
+        }
+        self.candidates: dict[str, Candidates] = {}
+
+    def fit(self, name: str, sharing: Sharing) -> list[Outcome]:
+        options = self._options[name]
+        self.candidates[name] = chosen = options[0] if len(options) == 1 else self._pilot(name, sharing)
+        if chosen.is_simulated:
+            self.notes.append(f"The likelihood of {name} is simulated, so it varies a little with the seed.")
+        return self._share(sharing, name, chosen, self.subjects, with_intervals=True)
+
+    def _pilot(self, name: str, sharing: Sharing) -> Candidates:
+        """Choose between softmax and epsilon-greedy on a few subjects."""
+        pilot = self._usable[:: math.ceil(len(self._usable) / _PILOT_SUBJECTS)]
+        scores = [
+            sum(
+                each.log_likelihood
+                for each in self._share(sharing, name, option, pilot, with_intervals=False)
+            )
+            for option in self._options[name]
+        ]
+        best = int(np.argmax(scores))
+        rules = list(_CHOICE_RULES.values())
+        self.notes.append(
+            f"{name} was fitted with {rules[best]} choice, whose log-likelihood over {len(pilot)} subjects was "
+            f"{abs(scores[0] - scores[1]):,.1f} above that of {rules[1 - best]}. State free to choose for yourself."
+        )
+        return self._options[name][best]
+
+    def _share(
+        self,
+        sharing: Sharing,
+        name: str,
+        candidates: Candidates,
+        subjects: list[History],
+        *,
+        with_intervals: bool,
+    ) -> list[Outcome]:
+        is_heavy = (
+            candidates.is_simulated or np.mean([len(each.choices) for each in subjects]) > _KERNEL_BOUND
+        )
+        work = partial(_fit_one, candidates, len(self.spaces.actions), with_intervals)
+        return sharing.map(name, work, subjects, in_threads=bool(candidates.form and is_heavy))
+
+
+def free_options(model: Model) -> list[Any]:
+    """Return the model's free parameters or, where the data are to settle the choice rule, two sets."""
+    taken = parameter_names(model.agent)
+    if model.free is not None:
+        if not {"kwargs", "options", "params"} & set(taken) and isinstance(
+            model.free, str | list | tuple | Mapping
+        ):
+            for name in [model.free] if isinstance(model.free, str) else model.free:
+                checks.one_of("parameter", name, taken)
+        return [model.free]
+    open_names = [name for name in taken if name not in model.fixed]
+    if "mb_weight" in open_names:
+        return [["mb_weight"]]
+    if open_names and not set(taken) & RANGES.keys():
+        raise InputError(
+            f"State which of {', '.join(open_names)} are free, as in free={{{open_names[0]!r}: (0, 1)}}"
+        )
+    learning = [name for name in ("learning_rate", "dopamine_surge") if name in open_names]
+    rules = [name for name in _CHOICE_RULES if name in taken]
+    if set(rules) & model.fixed.keys() or not rules:
+        return [learning]
+    return [[*learning, rule] for rule in rules]
+
+
+def _fit_one(
+    candidates: Candidates, n_actions: int, with_intervals: bool, history: History, pulse: Callable[[], None]
+) -> Outcome:
+    count, ranges = len(history.choices), candidates.ranges
+    if history.problem:
+        return Outcome(count, problems=[history.problem])
+    score = candidates.scorer(history, pulse)
+    surface = search.Surface(lambda points: score(points)[0], len(ranges))
+    search.maximise(surface, may_be_smooth=not any(each.is_whole for each in ranges.values()))
+    if not with_intervals:
+        return Outcome(count, surface.best()[1])
+    axes = np.eye(len(ranges))
+    ends = profiles.extremes(surface, axes)
+    peak, level = surface.best()
+    if impossible := score(peak[None])[1][0]:
+        cause = f"the agent gives no chance to {impossible:,} of the choices; free epsilon, or fix it above 0"
+        return Outcome(count, problems=[cause])
+    outcome = Outcome(
+        count, level, len(ranges), remarks=list(history.remarks), parameters=candidates.values(peak)
+    )
+    faces = [each.open_ends for each in ranges.values()]
+    for index, (name, scale) in enumerate(ranges.items()):
+        best, low, high = (float(scale.at(point[index])) for point in (peak, *ends[index]))
+        outcome.estimates[name] = Estimate.judged(
+            best, low, high, profiles.open_sides(ends[index], axes[index], faces), scale
+        )
+    by_chance = -count * math.log(n_actions)
+    outcome.figures["pseudo_r2"] = 1 - level / by_chance
+    if ranges and level - len(ranges) <= by_chance:
+        outcome.problems.append("it predicts no better than chance")
+    if (lead := yardsticks.best_counting(history.choices, n_actions) - level) > yardsticks.MARGIN:
+        outcome.problems.append(f"counting past choices predicts better, by {lead:,.0f} in log-likelihood")
+    return outcome

@@ -1,0 +1,44 @@
+"""Signs that a law of response times doesn't describe a subject, whatever its best parameters are."""
+
+import math
+
+import numpy as np
+import pandas as pd
+from scipy.special import bdtr, bdtrc
+
+from gym_vigor import schedules
+from motivlab.fitting.presses import Presses
+
+# Each sign must be both beyond chance and large enough to matter.
+_RARE = 0.001
+_NORMAL_QUANTILE = 3.09  # of `_RARE`
+_KOLMOGOROV = 1.36
+_SMALL_GAP, _SMALL_CORRELATION, _SMALL_SHORTFALL = 0.02, 0.1, 0.1
+
+
+def doubts(data: Presses, schedule: schedules.BuiltIn | None, pause_share: float, misfit: float) -> list[str]:
+    found, count = [], len(data.intervals)
+    if schedule and _breaks_schedule(data, schedule):
+        expected = data.presses / schedule.values[0]
+        found.append(
+            f"{data.presses:,} presses on {schedule} should earn about {expected:,.0f} rewards, not {data.rewards:,}"
+        )
+    if (in_runs := (1 - pause_share) * count / len(data.repeats)) < 0.5:
+        found.append(f"only {in_runs:.0%} of the intervals between unrewarded presses belong to runs")
+    if misfit > max(_SMALL_GAP, _KOLMOGOROV / math.sqrt(count)):
+        found.append(f"the law misses the spread of intervals by up to {misfit:.0%} of them")
+    ranks = pd.Series(data.intervals).rank().to_numpy() - (count + 1) / 2
+    correlation = ranks[1:] @ ranks[:-1] / max(ranks @ ranks, 1)
+    if correlation > max(_SMALL_CORRELATION, _NORMAL_QUANTILE / math.sqrt(count)):
+        found.append(f"the pace drifts: successive intervals correlate at {correlation:.2f}")
+    return found
+
+
+def _breaks_schedule(data: Presses, schedule: schedules.BuiltIn) -> bool:
+    ratio = schedule.values[0]
+    if abs(data.rewards - data.presses / ratio) <= 1 + _SMALL_SHORTFALL * data.presses / ratio:
+        return False
+    if isinstance(schedule, schedules.FixedRatio) or data.rewards > data.presses:
+        return True
+    arguments = data.presses, 1 / ratio
+    return bool(np.minimum(bdtr(data.rewards, *arguments), bdtrc(data.rewards - 1, *arguments)) < _RARE / 2)

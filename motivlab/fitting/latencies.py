@@ -1,0 +1,190 @@
+"""Fitting the vigor model, or a rival, to the times between presses on a ratio schedule."""
+
+import math
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy import linalg
+
+from gym_vigor import schedules
+from gym_vigor.chamber import Chamber
+from motivcore import checks
+from motivcore.checks import InputError
+from motivlab.fitting import presses, profiles, search, tables
+from motivlab.fitting.clocked import ClockedIntervals
+from motivlab.fitting.doubts import doubts
+from motivlab.fitting.laws import LAWS, PAUSE_LIMITS, Law
+from motivlab.fitting.models import Model, Outcome
+from motivlab.fitting.presses import Presses
+from motivlab.fitting.ranges import Estimate, Range
+from motivlab.fitting.search import Floats
+from motivlab.fitting.sharing import Sharing
+
+_POSITIVE = Range(1e-9, 1e9)
+_BROAD = np.array([[0.93, 0.3, 0.7]])  # pauses that are common and widely spread, as places in their limits
+# What each term is, once the inverse temperature that multiplies it is known.
+_WITHOUT_BETA = {"cost_term": "vigor_cost", "opportunity_term": "time_price"}
+_LEFT_OUT = {
+    "after_reward": "follow a reward",
+    "interrupted": "hold another event",
+    "too_short": "are under {0:g} s",
+    "too_long": "are over {1:g} s",
+}
+
+
+def ratio_schedule(schedule: Any) -> schedules.BuiltIn:
+    if schedule is None:
+        raise InputError("Fitting response times needs the schedule, such as FR5 or RR10")
+    levers = schedules.parse(schedule)
+    if len(levers) > 1 or type(levers[0]) not in (schedules.FixedRatio, schedules.RandomRatio):
+        raise InputError(
+            f"The vigor model has no likelihood for {'/'.join(map(str, levers))}: its law of latencies holds "
+            "only where a press's worth doesn't depend on when it comes. Allowed: FR and RR, on one lever"
+        )
+    assert isinstance(levers[0], schedules.BuiltIn)
+    return levers[0]
+
+
+class Plane:
+    """A law's coordinates, less those that are fixed, laid over the unit cube."""
+
+    def __init__(self, model: Model, span: tuple[float, float]) -> None:
+        self.law: Law = LAWS[str(model.agent)]
+        fixed, powers = dict(model.fixed), self.law.powers
+        self.beta = None
+        if "cost_term" in powers and "inverse_temperature" in fixed:
+            self.beta = checks.number("inverse_temperature", fixed.pop("inverse_temperature"), above=0)
+        if model.free is not None:
+            raise InputError(
+                f"{model.agent} takes no free: it fits {', '.join(powers)}, except for what you fix. Response times "
+                "can't part inverse_temperature from the costs that it multiplies"
+            )
+        self.fixed = {
+            checks.one_of(f"parameter of {model.agent}", name, powers): checks.number(name, value, 1e-9, 1e9)
+            for name, value in fixed.items()
+        }
+        limits = self.law.limits(span)
+        self.origin, self.axes = limits[:, 0], np.diag(limits[:, 1] - limits[:, 0])
+        if len(self.fixed) > len(limits):
+            raise InputError(
+                f"At most {len(limits)} of {', '.join(powers)} can be fixed; they settle the rest"
+            )
+        if self.fixed:
+            rows = np.array([powers[name] for name in self.fixed], float)
+            point = np.linalg.lstsq(rows, np.log(list(self.fixed.values())))[0]
+            self.origin, self.axes = point, linalg.null_space(rows).T
+            if len(self.axes):
+                way = self.axes[0]
+                ends = np.sort(
+                    (limits - point[:, None])[abs(way) > 1e-9] / way[abs(way) > 1e-9, None], axis=1
+                )
+                first, last = ends[:, 0].max(), ends[:, 1].min()
+                self.origin, self.axes = point + first * way, (max(last - first, 0) * way)[None]
+            if (self.origin < limits[:, 0] - 1e-9).any() or (self.origin > limits[:, 1] + 1e-9).any():
+                raise InputError(
+                    f"The fixed values {self.fixed} are beyond what latencies of {span} s can show"
+                )
+        self.size = len(self.axes)
+
+    def logs(self, points: Floats) -> Floats:
+        own: Floats = self.origin + points[:, : self.size] @ self.axes
+        if points.shape[1] == self.size:
+            return own
+        return np.hstack([own, PAUSE_LIMITS[:, 0] + points[:, self.size :] * np.diff(PAUSE_LIMITS)[:, 0]])
+
+
+class LatencyFitter:
+    def __init__(
+        self,
+        table: pd.DataFrame,
+        models: Mapping[str, Model],
+        schedule: Any,
+        resolution: float | None,
+        latency_range: Sequence[float] | None,
+        seed: int,
+    ) -> None:
+        tables.require(table, presses.COLUMNS, "Fitting response times")
+        self.schedule, self.seed = ratio_schedule(schedule), seed
+        span = (Chamber.min_latency, Chamber.max_latency) if latency_range is None else latency_range
+        if not isinstance(span, list | tuple) or len(span) != 2:
+            raise InputError(f"latency_range must be (shortest, longest) in seconds; got {span!r}")
+        shortest = checks.number("The shortest latency", span[0], 1e-4)
+        self.span = shortest, checks.number("The longest latency", span[1], 2 * shortest, 1e6)
+        if resolution is not None:
+            resolution = checks.number("resolution", resolution, presses.FINEST_CLOCK, below=self.span[1])
+        self.planes = {name: Plane(model, self.span) for name, model in models.items()}
+        self.subjects = presses.by_subject(table, resolution, self.span)
+        self._has_rewards = any(each.rewards for each in self.subjects)
+        counts = {name: sum(each.left_out.get(name, 0) for each in self.subjects) for name in _LEFT_OUT}
+        reasons = [
+            f"{count:,} {_LEFT_OUT[name].format(*self.span)}" for name, count in counts.items() if count
+        ]
+        self.notes = [f"Intervals between presses that were left out: {', '.join(reasons) or 'none'}."]
+        if not self._has_rewards:
+            self.notes.append(
+                "There are no rewards, so the schedule is unchecked and eating counts as a pause."
+            )
+
+    def fit(self, name: str, sharing: Sharing) -> list[Outcome]:
+        work = partial(_fit_one, self.planes[name], self.span, self.schedule if self._has_rewards else None)
+        return sharing.map(name, work, self.subjects, in_threads=False)
+
+
+def _fit_one(
+    plane: Plane,
+    span: tuple[float, float],
+    schedule: schedules.BuiltIn | None,
+    data: Presses,
+    pulse: Callable[[], None],
+) -> Outcome:
+    pulse()
+    figures = {"presses": data.presses, **data.left_out, "resolution": data.resolution}
+    if data.problem:
+        return Outcome(len(data.intervals), figures=figures, problems=[data.problem])
+    clocked = ClockedIntervals(data, span)
+    surface = _best_surface(plane, clocked, len(data.intervals))
+    names = [name for name, powers in plane.law.powers.items() if abs(plane.axes @ powers).sum() > 1e-9]
+    directions = np.zeros((len(names), surface.size))
+    for direction, name in zip(directions, names):
+        direction[: plane.size] = plane.axes @ plane.law.powers[name]
+    ends = profiles.extremes(surface, directions)
+    peak, level = surface.best()
+    logs = plane.logs(peak[None])[0]
+    outcome = Outcome(len(data.intervals), level, surface.size, parameters=logs)
+    for name, direction, pair in zip(names, directions, ends):
+        powers = plane.law.powers[name]
+        best, low, high = np.exp(plane.logs(np.array([peak, *pair]))[:, : len(powers)] @ powers).tolist()
+        is_open = profiles.open_sides(pair, direction, [(True, True)] * surface.size)
+        outcome.estimates[name] = Estimate.judged(best, low, high, is_open, _POSITIVE)
+    for name in [name for name in names if plane.beta and name in _WITHOUT_BETA]:
+        *values, is_identified = outcome.estimates[name]
+        best, low, high = (each / (plane.beta or 1) for each in values)
+        outcome.estimates[_WITHOUT_BETA[name]] = Estimate(best, low, high, is_identified)
+    pause_share = math.exp(logs[-3]) if surface.size > plane.size else 0.0
+    misfit = clocked.misfit(plane.law, logs, data.intervals)
+    outcome.figures = {"pause_share": pause_share, "misfit": misfit} | figures
+    outcome.problems = doubts(data, schedule, pause_share, misfit)
+    return outcome
+
+
+def _best_surface(plane: Plane, clocked: ClockedIntervals, count: int) -> search.Surface:
+    """Fit with and without pauses, and keep them only if BIC favours them."""
+    runs, mixed = (
+        search.Surface(lambda points: clocked.log_likelihood(plane.law, plane.logs(points)), size)
+        for size in (plane.size, plane.size + len(PAUSE_LIMITS))
+    )
+    grid = search.spread(plane.size) if plane.size else np.zeros((1, 0))
+    runs(grid)
+    if plane.size:
+        search.climb(runs, runs.best()[0])
+    # Pauses pull the plain fit away, so start both from it and from the law that suits broad pauses best.
+    for laws, pauses in (
+        (runs.best()[0][None], search.spread(3)[:24] * [0.5, 1, 1] + [0.5, 0, 0]),
+        (grid, _BROAD),
+    ):
+        starts = np.hstack([laws.repeat(len(pauses), axis=0), np.tile(pauses, (len(laws), 1))])
+        search.climb(mixed, starts[mixed(starts).argmax()])
+    return mixed if mixed.best()[1] - runs.best()[1] > len(PAUSE_LIMITS) / 2 * math.log(count) else runs

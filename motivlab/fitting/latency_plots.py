@@ -1,0 +1,80 @@
+"""Real intervals between presses, under those of the fitted law."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.ticker import FuncFormatter
+
+from motivcore.plotting import COLOURS, panels, plain
+from motivlab.fitting.clocked import ClockedIntervals
+from motivlab.fitting.latencies import LatencyFitter
+from motivlab.fitting.laws import Law
+from motivlab.fitting.models import POOR, Outcome
+from motivlab.fitting.presses import FINEST_CLOCK, Presses
+from motivlab.fitting.search import Floats
+
+MOST_PANELS = 12
+_SIMULATED = 5_000
+
+
+def simulate(
+    clocked: ClockedIntervals, law: Law, logs: Floats, count: int, rng: np.random.Generator
+) -> Floats:
+    """Return the intervals of a simulated run, as the subject's clock would record them."""
+    edges, below = clocked.cumulative(law, logs)
+    times = np.cumsum(np.interp(rng.random(count + 1), below, edges))
+    return np.diff(times if clocked.tick <= FINEST_CLOCK else times // clocked.tick * clocked.tick)
+
+
+def draw(fitter: LatencyFitter, name: str, pairs: Sequence[tuple[Presses, Outcome]]) -> Figure:
+    """Show every subject or, of many, a sample that runs from the worst misfit to the least."""
+    shown = list(pairs)
+    if len(pairs) > MOST_PANELS:
+        shown.sort(key=lambda pair: (pair[1].verdict != POOR, -pair[1].figures["misfit"]))
+        shown = [shown[place] for place in np.linspace(0, len(pairs) - 1, MOST_PANELS).round().astype(int)]
+    columns = min(len(shown), 4 if len(shown) > 6 else 3)
+    figure, axes = panels(
+        math.ceil(len(shown) / columns), columns, width=max(3.0, 6.5 / columns), height=2.7, sharey=True
+    )
+    rng, law = np.random.default_rng(fitter.seed), fitter.planes[name].law
+    size, lines = 2 if law.shapes else 1, {}
+    for panel, (data, outcome) in zip(axes, shown):
+        clocked = ClockedIntervals(data, fitter.span)
+        curves: dict[str, tuple[Floats, dict[str, Any]]] = {
+            "real": (data.repeats, {"color": "black", "lw": 2.2})
+        }
+        runs = simulate(clocked, law, outcome.parameters[:size], _SIMULATED, rng)
+        curves["simulated runs"] = runs, {"color": COLOURS[0]}
+        if len(outcome.parameters) > size:
+            mixed = simulate(clocked, law, outcome.parameters, _SIMULATED, rng)
+            curves["simulated runs and pauses"] = mixed, {"color": COLOURS[4], "ls": "--"}
+        longest = max(values.max() for values, _ in curves.values()) * 1.2 + data.resolution
+        for label, (values, style) in curves.items():
+            lengths = np.unique([0, *np.quantile(values, np.linspace(0, 1, 500), method="lower"), longest])
+            shares = np.searchsorted(np.sort(values), lengths + 1e-9) / len(values)
+            (lines[label],) = panel.step(lengths, shares, where="post", **style)
+        panel.set_xscale(
+            "symlog", linthresh=10 ** math.floor(math.log10(max(data.resolution, 2 * fitter.span[0])))
+        )
+        panel.set_xlim(0, longest)
+        panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
+        is_poor = outcome.verdict == POOR
+        title = plain(f"{str(data.subject)[:24]}: {'POOR FIT' if is_poor else 'ok'}")
+        panel.set_title(title, color=COLOURS[1] if is_poor else "black", fontsize=10)
+        panel.set_xlabel("seconds between unrewarded presses", fontsize=9)
+    for panel in axes[::columns]:
+        panel.set_ylabel("share up to this length")
+    for panel in axes[len(shown) :]:
+        panel.set_visible(False)
+    poor = sum(outcome.verdict == POOR for _, outcome in pairs)
+    sample = f"; {len(shown)} shown, worst to best" * (len(shown) < len(pairs))
+    figure.suptitle(
+        plain(
+            f"{name} on {fitter.schedule}: a poor fit for {poor:,} of {len(pairs):,} fitted subjects{sample}"
+        )
+    )
+    figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, frameon=False)
+    return figure

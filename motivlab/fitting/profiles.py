@@ -1,0 +1,123 @@
+"""95% profile-likelihood intervals: how far each quantity can go before the likelihood drops too far."""
+
+import itertools
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import optimize
+
+from motivlab.fitting.search import Floats, Surface, climb
+
+DROP = 1.9207  # half the 95th percentile of chi-squared with one degree of freedom
+_SLACK = 0.01
+_EDGE = 1e-3
+
+
+def extremes(surface: Surface, directions: Floats) -> list[tuple[Floats, Floats]]:
+    """Return, for each direction, the plausible points that lie least and furthest along it."""
+    sides = [sign * direction for direction in directions for sign in (-1, 1)]
+    for _ in range(5 if sides else 0):
+        level, unsettled = surface.best()[1], sides
+        if surface.is_smooth:
+            covariance = _covariance(surface)
+            unsettled = [side for side in sides if not _push(surface, side, covariance)]
+        if unsettled:
+            _feel_out(surface, unsettled)
+        if surface.best()[1] < level + 0.1:
+            break
+        if surface.is_smooth:  # the way to an interval's end led over a higher peak
+            climb(surface, surface.best()[0])
+    inside = _plausible(surface)
+    return [(inside[along.argmin()], inside[along.argmax()]) for along in directions @ inside.T]
+
+
+def open_sides(
+    ends: tuple[Floats, Floats], direction: Floats, open_faces: Sequence[tuple[bool, bool]]
+) -> tuple[bool, bool]:
+    """Say whether each end of an interval was stopped by a mere limit of the search."""
+    low, high = (
+        any(
+            (pull < 0 and place < _EDGE and faces[0]) or (pull > 0 and place > 1 - _EDGE and faces[1])
+            for place, pull, faces in zip(end, sign * direction, open_faces)
+        )
+        for end, sign in zip(ends, (-1, 1))
+    )
+    return low, high
+
+
+def _plausible(surface: Surface) -> Floats:
+    points, values = surface.seen()
+    inside: Floats = points[values >= values.max() - DROP - _SLACK]
+    return inside
+
+
+def _covariance(surface: Surface) -> Floats:
+    """Invert the curvature at the peak. It only guides the search, so flat ways are given a finite width."""
+    gap, size = 1e-3, surface.size
+    corner, axes = np.minimum(surface.best()[0], 1 - 2 * gap), np.eye(size) * gap
+    pairs = list(itertools.combinations_with_replacement(range(size), 2))
+    values = surface(corner + np.array([np.zeros(size), *axes, *(axes[i] + axes[j] for i, j in pairs)]))
+    curvature = np.zeros((size, size))
+    for (i, j), both in zip(pairs, values[1 + size :]):
+        curvature[i, j] = curvature[j, i] = (values[1 + i] + values[1 + j] - values[0] - both) / gap**2
+    strengths, ways = np.linalg.eigh(curvature)
+    covariance: Floats = ways / np.maximum(abs(strengths), 100) @ ways.T
+    return covariance
+
+
+def _push(surface: Surface, side: Floats, covariance: Floats) -> bool:
+    """Go as far towards `side` as the likelihood allows, with SLSQP. Say whether that worked."""
+    peak, level = surface.best()
+    scale, width = np.sqrt(np.diag(covariance)), np.sqrt(side @ covariance @ side)
+    inside = _plausible(surface)
+    guess = np.clip(peak + np.sqrt(2 * DROP) * covariance @ side / width, 0, 1)
+    furthest = inside[(inside @ side).argmax()]
+    if furthest @ side >= np.maximum(side, 0).sum():
+        return True
+    known: dict[bytes, tuple[float, Floats]] = {}
+
+    def room(scaled: Floats) -> tuple[float, Floats]:
+        if (name := scaled.tobytes()) not in known:
+            value, slope = surface.with_slope(np.clip(peak + scaled * scale, 0, 1))
+            known[name] = value - level + DROP, slope * scale
+        return known[name]
+
+    pull = -side * scale / width
+    found = optimize.minimize(
+        lambda scaled: (pull @ scaled, pull),
+        (max(guess, furthest, key=lambda point: point @ side) - peak) / scale,
+        jac=True,
+        method="SLSQP",
+        bounds=optimize.Bounds(-peak / scale, (1 - peak) / scale),
+        constraints={"type": "ineq", "fun": lambda x: room(x)[0], "jac": lambda x: room(x)[1]},
+        options={"ftol": 1e-3, "maxiter": 60},
+    )
+    return bool(found.success and room(found.x)[0] >= -_SLACK)
+
+
+def _feel_out(surface: Surface, sides: Sequence[Floats]) -> None:
+    """Step outwards from the furthest plausible points, in strides that shrink where they fail."""
+    rng, tries = np.random.default_rng(0), 4 * surface.size
+    ways = np.array([side / np.linalg.norm(side) for side in sides])
+    inside = _plausible(surface)
+    strides = np.maximum(np.ptp(inside @ ways.T, axis=0), 0.01)
+    for _ in range(40):
+        along = inside @ ways.T
+        reach, widths = along.max(axis=0), np.ptp(along, axis=0)
+        is_due = (strides > np.maximum(widths / 50, 1e-6)) & (reach < np.maximum(ways, 0).sum(axis=1) - 1e-9)
+        if not is_due.any():
+            return
+        points = []
+        for index in np.flatnonzero(is_due):
+            start, way = inside[along[:, index].argmax()], ways[index]
+            # Sideways, lean towards other plausible points, or away from them along a ridge.
+            lean = (inside[rng.integers(len(inside), size=tries)] - start) * rng.uniform(-0.5, 1, (tries, 1))
+            lean *= rng.uniform(size=(tries, 1)) ** 2
+            outwards = strides[index] * (np.arange(tries) + 1) / tries - lean @ way
+            points.append(start + lean + np.outer(outwards, way))
+        surface(np.concatenate(points))
+        inside = _plausible(surface)
+        gain = (inside @ ways.T).max(axis=0) - reach
+        strides[is_due] *= np.where(gain > 0.6 * strides, 2, np.where(gain > 0.2 * strides, 0.5, 0.25))[
+            is_due
+        ]

@@ -1,0 +1,114 @@
+"""Leading an agent's own code through a subject's choices, to learn how likely it finds them."""
+
+import contextlib
+import math
+import time
+from collections.abc import Callable, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numba import types
+
+from agents.base import Agent, Transition
+from motivcore import records
+from motivcore.checks import InputError
+from motivcore.forms import AgentForm
+from motivcore.jit import kernel, type_of
+from motivlab.fitting.histories import History
+from motivlab.fitting.search import Floats
+
+Pulse = Callable[[], None]
+
+# A choice that the agent rules out costs this chance, so that a search can still tell bad from worse.
+FLOOR = 1e-150
+_SECONDS_A_CALL = 0.1  # compiled code can't see Ctrl-C
+_TALLY = records.layout([("log", "f8"), ("product", "f8"), ("impossible", "i8")])
+
+
+@kernel
+def _replay(likelihood: Any, observe: Any, agent: Any, steps: Any, choices: Any, tallies: Any) -> None:
+    """Each tally is one candidate's. It has the same number of `minds` as the others, whose chances it averages."""
+    minds, shared = agent
+    paths = len(minds) // len(tallies)
+    for choice in choices:
+        for step in steps:
+            step.state, step.action, step.next_state = choice.state, choice.action, choice.next_state
+            step.reward, step.duration, step.events = choice.reward, choice.duration, choice.events
+            step.terminated, step.truncated = choice.terminated, choice.truncated
+        likelihood(minds, shared, steps)
+        for index in range(len(tallies)):
+            tally, chance = tallies[index], 0.0
+            for path in range(index * paths, (index + 1) * paths):
+                chance += steps[path].probability
+            if paths > 1:
+                chance /= paths
+            if not chance > FLOOR:
+                chance = FLOOR
+                tally.impossible += 1
+            tally.product *= chance
+            if tally.product < FLOOR:  # a logarithm at every step would cost as much as the rest
+                tally.log += math.log(tally.product)
+                tally.product = 1.0
+        observe(minds, shared, steps)
+
+
+class CompiledReplay:
+    """Replays batches of records of one form side by side."""
+
+    def __init__(self, form: AgentForm, choices: records.Records) -> None:
+        assert form.likelihood is not None
+        self._choices, self._shared, self._pace = choices, form.shared, 1024.0
+        steps, tallies = np.zeros(1, records.STEP), np.zeros(1, _TALLY)
+        signature = tuple(map(type_of, (form.memory, form.shared, steps)))
+        self._kernels = form.likelihood.version(signature), form.observe.version(signature)
+        kind = types.FunctionType(types.none(*signature))
+        data = (form.memory, form.shared), steps, choices, tallies
+        self._entry = _replay.entry((kind, kind, *map(type_of, data)))
+
+    def __call__(self, minds: records.Records, paths: int, pulse: Pulse) -> tuple[Floats, Any]:
+        """Return each candidate's log-likelihood, and its count of impossible choices."""
+        steps, tallies = np.zeros(len(minds), records.STEP), np.zeros(len(minds) // paths, _TALLY)
+        tallies["product"], done = 1, 0
+        while done < len(self._choices):
+            piece, began = self._choices[done : done + 1 + int(self._pace / len(minds))], time.perf_counter()
+            self._entry(*self._kernels, (minds, self._shared), steps, piece, tallies)
+            self._pace = len(piece) * len(minds) * _SECONDS_A_CALL / (time.perf_counter() - began + 1e-6)
+            done += len(piece)
+            pulse()
+        return tallies["log"] + np.log(tallies["product"]), tallies["impossible"]
+
+
+def transitions(history: History, first_state: int, first_action: int) -> list[Transition]:
+    choices, names = history.choices, list(history.info)
+    rows = zip(*(each.tolist() for each in history.info.values())) if names else [()] * len(choices)
+    infos: list[Mapping[str, Any]] = [dict(zip(names, row)) for row in rows]
+    columns = (
+        choices["state"] + first_state,
+        choices["action"] + first_action,
+        choices["reward"],
+        choices["next_state"] + first_state,
+        choices["terminated"],
+        choices["truncated"],
+    )
+    return list(map(Transition._make, zip(*(each.tolist() for each in columns), infos)))
+
+
+def plain_chances(agent: Agent, steps: Sequence[Transition], first_action: int, pulse: Pulse) -> Floats:
+    """Return the chance that a fresh agent gives to each choice, through its Python methods."""
+    ask, observe, rows = agent.action_probabilities, agent.observe, []  # type: ignore[attr-defined]
+    with contextlib.closing(agent):
+        agent.begin(len(steps))
+        for first in range(0, len(steps), 256):
+            pulse()
+            for step in steps[first : first + 256]:
+                rows.append(np.array(ask(step.observation), float))  # a copy: the agent may reuse its array
+                observe(step)
+    count = getattr(agent.action_space, "n", 0)
+    table = np.array(rows) if all(row.shape == (count,) for row in rows) else np.full((len(rows), 1), -1.0)
+    if (wrong := (table < 0).any(axis=1) | (abs(table.sum(axis=1) - 1) > 1e-5)).any():
+        raise InputError(
+            f"{type(agent).__name__}.action_probabilities must give {count} chances that add up to 1; "
+            f"at step {wrong.argmax()} it gave {rows[wrong.argmax()]}"
+        )
+    chances: Floats = table[np.arange(len(steps)), [step.action - first_action for step in steps]]
+    return chances

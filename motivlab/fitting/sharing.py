@@ -1,0 +1,43 @@
+"""Fitting subjects in parallel."""
+
+import contextlib
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from motivlab.engine import workers as pools
+from motivlab.engine.progress import Progress
+from motivlab.fitting.models import Outcome
+
+Work = Callable[[Any, Callable[[], None]], Outcome]
+
+_PIECES_A_WORKER = 16
+_LARGEST_PIECE = 16
+
+
+@dataclass(frozen=True)
+class Sharing:
+    workers: int
+    shows_progress: bool
+
+    def map(self, name: str, work: Work, subjects: Sequence[Any], *, in_threads: bool) -> list[Outcome]:
+        size = min(_LARGEST_PIECE, math.ceil(len(subjects) / (self.workers * _PIECES_A_WORKER)))
+        pieces = [subjects[first : first + size] for first in range(0, len(subjects), size)]
+        bar, found = (
+            Progress(f"Fitting {name}", len(pieces), shown=self.shows_progress),
+            dict[int, list[Outcome]](),
+        )
+        share_out = pools.in_threads if in_threads else pools.in_processes
+        finished = share_out(
+            partial(_fit_piece, work), pieces, self.workers, lambda _: bar.update(len(found))
+        )
+        with contextlib.closing(bar), contextlib.closing(finished):
+            for index, outcomes in finished:
+                found[index] = outcomes
+        return [outcome for index in sorted(found) for outcome in found[index]]
+
+
+def _fit_piece(work: Work, subjects: Sequence[Any], pulse: Callable[[float], None]) -> list[Outcome]:
+    return [work(subject, partial(pulse, 0)) for subject in subjects]
