@@ -32,14 +32,18 @@ class Observations:
     """Leaves alone the spaces that Stable-Baselines3 reads, and flattens the rest."""
 
     def __init__(self, space: gym.Space[Any]) -> None:
-        self.is_as_given = all(map(_is_readable, space.values() if isinstance(space, Dict) else [space]))
+        self._is_as_given = all(map(_is_readable, space.values() if isinstance(space, Dict) else [space]))
         if not space.is_np_flattenable:
             raise InputError(f"Stable-Baselines3 can't read {space}; wrap the env to give it a fixed size")
         self._given = space
-        self.space = space if self.is_as_given else gym.spaces.flatten_space(space)
+        self.space = space if self._is_as_given else gym.spaces.flatten_space(space)
 
     def encode(self, observation: Any) -> Any:
-        return observation if self.is_as_given else gym.spaces.flatten(self._given, observation)
+        if self._is_as_given:
+            return observation
+        if self._given.shape is not None and np.ndim(observation) > len(self._given.shape):  # a batch
+            return np.array(list(map(self.encode, observation)))
+        return gym.spaces.flatten(self._given, observation)
 
 
 class Actions:

@@ -1,11 +1,12 @@
 """Turning `learn` inside out. It owns its loop, so it runs in a greenlet that pauses in `env.step`."""
 
 import copy
+import sys
 from typing import Any
 
 import gymnasium as gym
 from greenlet import getcurrent, greenlet
-from stable_baselines3.common.logger import Logger
+from stable_baselines3.common.logger import HumanOutputFormat, Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
 
 from agents.isolation import own_global_randomness
@@ -45,8 +46,8 @@ class Learner:
         self.globals = OwnGlobals(seed)
         with own_global_randomness(None), self.globals:
             self.model = algorithm(env=DummyVecEnv([lambda: relay]), seed=seed, **settings)
-        if not (settings.get("verbose") or settings.get("tensorboard_log")):
-            self.model.set_logger(Logger(None, []))  # the default one makes a temp folder
+        if not settings.get("tensorboard_log"):  # the default logger would make a temp folder
+            self.model.set_logger(Logger(None, [HumanOutputFormat(sys.stdout)] if self.model.verbose else []))
         self._call: Any = None
 
     @property
