@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from agents.dual import DualAgent
     from agents.sb3 import Frozen, SB3Agent
     from agents.storage import load
+    from agents.vigor import VigorAgent
 
 __all__ = [
     "ZOO",
@@ -25,6 +26,7 @@ __all__ = [
     "SB3Agent",
     "Setting",
     "Transition",
+    "VigorAgent",
     "load",
     "make",
 ]
@@ -39,6 +41,7 @@ __getattr__ = exports(
         "KernelAgent": "compiled",
         "SB3Agent": "sb3",
         "Setting": "compiled",
+        "VigorAgent": "vigor",
         "load": "storage",
     },
 )

@@ -20,6 +20,7 @@ class Entry(NamedTuple):
 
 ZOO = {
     "dual": Entry("agents.dual:DualAgent", "habit mixed with bounded planning (Ognibene et al. 2019)"),
+    "vigor": Entry("agents.vigor:VigorAgent", "the average-reward model of vigor, solved (Niv et al. 2007)"),
     "q-learning": Entry("agents.q_learning:QLearningAgent", "tabular Q-learning"),
     "sarsa": Entry("agents.sarsa:SarsaAgent", "tabular SARSA"),
     "dyna-q": Entry("agents.dyna_q:DynaQAgent", "Q-learning with replay from a learned model"),
