@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from motivlab.draws import Draw as Draw
     from motivlab.fitting.fitter import fit as fit
     from motivlab.fitting.models import Model as Model
+    from motivlab.fitting.recovery import recover as recover
     from motivlab.protocols import Change as Change
     from motivlab.readers.choices import read_choices as read_choices
     from motivlab.readers.events import read_events as read_events
@@ -32,6 +33,7 @@ _HOMES = {
     "read_choices": "readers.choices",
     "read_events": "readers.events",
     "read_medpc": "readers.medpc",
+    "recover": "fitting.recovery",
     "run": "running",
     "summarise": "summaries",
     "sweep": "sweeps.grid",

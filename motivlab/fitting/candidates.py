@@ -2,7 +2,7 @@
 
 import contextlib
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -23,7 +23,10 @@ PATHS = 16  # lives averaged for an agent that draws random numbers as it learns
 _BATCH_BYTES = 2**21
 _PROBE_STEPS = 100
 
-Scorer = Callable[[Floats], tuple[Floats, Any]]  # points to log-likelihoods and counts of impossible choices
+
+class Scorer(NamedTuple):
+    log_likelihoods: Callable[[Floats], Floats]  # of rows of points
+    chances: Callable[[Floats], Floats]  # of each choice, at one point
 
 
 class Candidates:
@@ -111,22 +114,22 @@ class Candidates:
         together = replay.CompiledReplay(form, choices)
         most = max(1, min(64, max(8, _BATCH_BYTES // form.memory.itemsize)) // self.paths)
 
-        def one_by_one(point: Floats) -> tuple[Floats, Any]:
+        def built_anew(point: Floats) -> Floats:
             forms = [self._built_form(point, path) for path in range(self.paths)]
-            minds = records.join([each.memory for each in forms])
-            return replay.CompiledReplay(forms[0], choices)(minds, self.paths, pulse)
+            alone = replay.CompiledReplay(forms[0], choices)
+            alone(records.join([each.memory for each in forms]), self.paths, pulse)
+            return alone.chances
 
-        def score(points: Floats) -> tuple[Floats, Any]:
-            if not self._is_direct:
-                parts = list(map(one_by_one, points))
-            elif len(points) <= most:
+        def log_likelihoods(points: Floats) -> Floats:
+            if len(points) <= most:
                 return together(self._minds(form, points, self.paths), self.paths, pulse)
-            else:
-                parts = list(map(score, np.array_split(points, -(-len(points) // most))))
-            logs, impossible = map(np.concatenate, zip(*parts))
-            return logs, impossible
+            return np.concatenate(list(map(log_likelihoods, np.array_split(points, -(-len(points) // most)))))
 
-        return score
+        def chances(point: Floats) -> Floats:
+            log_likelihoods(point[None])
+            return together.chances.copy()
+
+        return Scorer(log_likelihoods, chances) if self._is_direct else _one_by_one(built_anew)
 
     def _with_events(self, history: History) -> records.Records:
         choices = records.join([history.choices])
@@ -142,17 +145,11 @@ class Candidates:
     def _plain(self, history: History, pulse: replay.Pulse) -> Scorer:
         steps = replay.transitions(history, *self._firsts)
 
-        def score(points: Floats) -> tuple[Floats, Any]:
-            chances = np.array(
-                [
-                    np.mean([self._chances(each, path, steps, pulse) for path in range(self.paths)], 0)
-                    for each in points
-                ]
-            )
-            impossible = ~(chances > replay.FLOOR)
-            return np.log(np.where(impossible, replay.FLOOR, chances)).sum(axis=1), impossible.sum(axis=1)
+        def chances(point: Floats) -> Floats:
+            each = np.mean([self._chances(point, path, steps, pulse) for path in range(self.paths)], axis=0)
+            return np.where(each > replay.FLOOR, each, replay.FLOOR)
 
-        return score
+        return _one_by_one(chances)
 
     def _chances(self, point: Floats, path: int, steps: Any, pulse: replay.Pulse) -> Floats:
         with own_global_randomness(self._seeds[path]), np.errstate(all="ignore"):
@@ -166,7 +163,7 @@ class Candidates:
         return state, action
 
     def _probe_randomness(self, sample: History) -> None:
-        """See whether the likelihood is simulated, and whether randomness enters what the agent has learnt."""
+        """See whether the likelihood is simulated, and whether the agent learns at random."""
         cut = slice(_PROBE_STEPS)
         sample = History(None, sample.choices[cut], {name: each[cut] for name, each in sample.info.items()})
         if self.form is None:
@@ -185,6 +182,10 @@ class Candidates:
             learns_randomly |= unseeded.tobytes() != self.form.memory.tobytes()  # it is born at random
             self.is_simulated |= learns_randomly
         self.paths = PATHS if learns_randomly else 1
+
+
+def _one_by_one(chances: Callable[[Floats], Floats]) -> Scorer:
+    return Scorer(lambda points: np.array([np.log(chances(point)).sum() for point in points]), chances)
 
 
 def _check_probabilities(agent: Any) -> None:
@@ -206,5 +207,9 @@ def _check_probabilities(agent: Any) -> None:
         )
 
 
-def parameter_names(agent: Any) -> list[str]:
-    return [name for name in list(checks.parameters(registry.resolve(agent)))[1:] if name != "seed"]
+def parameter_names(agent: Any) -> list[str] | None:
+    """Return the agent's parameters, or None if it takes any keyword."""
+    taken = list(checks.parameters(registry.resolve(agent)).values())[1:]
+    if any(each.kind is each.VAR_KEYWORD for each in taken):
+        return None
+    return [each.name for each in taken if each.name != "seed"]

@@ -12,10 +12,10 @@ from agents.base import Env
 from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.engine import envs
-from motivlab.fitting import histories, profiles, search, tables, yardsticks
+from motivlab.fitting import histories, profiles, replay, search, tables, yardsticks
 from motivlab.fitting.candidates import Candidates, parameter_names
 from motivlab.fitting.histories import History
-from motivlab.fitting.models import Model, Outcome
+from motivlab.fitting.models import Model, Outcome, require_someone
 from motivlab.fitting.ranges import RANGES, Estimate, checked_ranges
 from motivlab.fitting.sharing import Sharing
 
@@ -50,10 +50,7 @@ class ChoiceFitter:
             self.spaces = histories.spaces_of(world)
         self.subjects = histories.histories(table, self.spaces, is_inferred=env is None and actions is None)
         self._usable = [each for each in self.subjects if not each.problem]
-        if not self._usable:
-            raise InputError(
-                f"No subject can be fitted. Subject {self.subjects[0].subject}: {self.subjects[0].problem}"
-            )
+        require_someone(self.subjects)
         self._options = {
             name: [
                 Candidates(model.agent, world, checked_ranges(free), model.fixed, seed, self._usable[0])
@@ -83,8 +80,8 @@ class ChoiceFitter:
         best = int(np.argmax(scores))
         rules = list(_CHOICE_RULES.values())
         self.notes.append(
-            f"{name} was fitted with {rules[best]} choice, whose log-likelihood over {len(pilot)} subjects was "
-            f"{abs(scores[0] - scores[1]):,.1f} above that of {rules[1 - best]}. State free to choose for yourself."
+            f"{name} was fitted with {rules[best]} choice, whose log-likelihood on {len(pilot)} of the subjects "
+            f"was {abs(scores[0] - scores[1]):,.1f} above that of {rules[1 - best]}. State free to choose."
         )
         return self._options[name][best]
 
@@ -108,12 +105,12 @@ def free_options(model: Model) -> list[Any]:
     """Return the model's free parameters or, where the data are to settle the choice rule, two sets."""
     taken = parameter_names(model.agent)
     if model.free is not None:
-        if not {"kwargs", "options", "params"} & set(taken) and isinstance(
-            model.free, str | list | tuple | Mapping
-        ):
+        if taken is not None and isinstance(model.free, str | list | tuple | Mapping):
             for name in [model.free] if isinstance(model.free, str) else model.free:
                 checks.one_of("parameter", name, taken)
         return [model.free]
+    if taken is None:
+        raise InputError("State which parameters are free, as in free={'learning_rate': (0, 1)}")
     open_names = [name for name in taken if name not in model.fixed]
     if "mb_weight" in open_names:
         return [["mb_weight"]]
@@ -135,14 +132,15 @@ def _fit_one(
     if history.problem:
         return Outcome(count, problems=[history.problem])
     score = candidates.scorer(history, pulse)
-    surface = search.Surface(lambda points: score(points)[0], len(ranges))
+    surface = search.Surface(score.log_likelihoods, len(ranges))
     search.maximise(surface, may_be_smooth=not any(each.is_whole for each in ranges.values()))
     if not with_intervals:
         return Outcome(count, surface.best()[1])
     axes = np.eye(len(ranges))
     ends = profiles.extremes(surface, axes)
     peak, level = surface.best()
-    if impossible := score(peak[None])[1][0]:
+    chances = score.chances(peak)
+    if impossible := (chances <= replay.FLOOR).sum():
         cause = f"the agent gives no chance to {impossible:,} of the choices; free epsilon, or fix it above 0"
         return Outcome(count, problems=[cause])
     outcome = Outcome(
@@ -152,12 +150,11 @@ def _fit_one(
     for index, (name, scale) in enumerate(ranges.items()):
         best, low, high = (float(scale.at(point[index])) for point in (peak, *ends[index]))
         outcome.estimates[name] = Estimate.judged(
-            best, low, high, profiles.open_sides(ends[index], axes[index], faces), scale
+            best, low, high, profiles.open_sides(surface, ends[index], axes[index], faces), scale
         )
     by_chance = -count * math.log(n_actions)
     outcome.figures["pseudo_r2"] = 1 - level / by_chance
     if ranges and level - len(ranges) <= by_chance:
         outcome.problems.append("it predicts no better than chance")
-    if (lead := yardsticks.best_counting(history.choices, n_actions) - level) > yardsticks.MARGIN:
-        outcome.problems.append(f"counting past choices predicts better, by {lead:,.0f} in log-likelihood")
+    outcome.problems += yardsticks.doubts(history.choices, n_actions, chances)
     return outcome

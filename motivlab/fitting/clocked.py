@@ -74,19 +74,10 @@ class ClockedIntervals:
         values: Floats = self._counts @ np.log(chances)
         return values
 
-    def cumulative(self, law: Law, logs: Floats) -> tuple[Floats, Floats]:
-        """Return latencies, and the chance of a true interval up to each."""
-        edges = np.geomspace(*self.span, _CURVE_POINTS + 1)
-        masses = np.zeros(_CURVE_POINTS)
-        for share, log_density in _parts(law, logs[None], np.sqrt(edges[:-1] * edges[1:])[:, None]):
-            weights = np.exp(log_density[:, 0] - log_density.max()) * np.diff(edges)
-            masses += share * weights / weights.sum()
-        return edges, np.concatenate([[0], np.cumsum(masses)])
-
     def misfit(self, law: Law, logs: Floats, intervals: Floats) -> float:
         """Return the largest gap between the real and the predicted share of intervals up to any length."""
         values, counts = np.unique(intervals, return_counts=True)
-        edges, below = self.cumulative(law, logs)
+        edges, below = _cumulative(law, logs, self.span)
         within = (np.arange(32) + 0.5) / 32 * self.tick if self.tick > FINEST_CLOCK else np.zeros(1)
         reached = np.cumsum(counts)
         gaps = [
@@ -94,6 +85,21 @@ class ClockedIntervals:
             for ends, share in ((values, reached), (values - self.tick, reached - counts))
         ]
         return float(np.abs(gaps).max())
+
+
+def sample(law: Law, logs: Floats, span: tuple[float, float], count: int, seed: Any) -> Floats:
+    """Draw true intervals."""
+    edges, below = _cumulative(law, logs, span)
+    return np.interp(np.random.default_rng(seed).random(count), below, edges)
+
+
+def _cumulative(law: Law, logs: Floats, span: tuple[float, float]) -> tuple[Floats, Floats]:
+    """Return latencies, and the chance of a true interval up to each."""
+    edges, masses = np.geomspace(*span, _CURVE_POINTS + 1), np.zeros(_CURVE_POINTS)
+    for share, log_density in _parts(law, logs[None], np.sqrt(edges[:-1] * edges[1:])[:, None]):
+        weights = np.exp(log_density[:, 0] - log_density.max()) * np.diff(edges)
+        masses += share * weights / weights.sum()
+    return edges, np.concatenate([[0], np.cumsum(masses)])
 
 
 def _parts(law: Law, logs: Floats, latency: Floats) -> list[tuple[Any, Floats]]:

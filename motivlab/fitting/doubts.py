@@ -19,10 +19,8 @@ _SMALL_GAP, _SMALL_CORRELATION, _SMALL_SHORTFALL = 0.02, 0.1, 0.1
 def doubts(data: Presses, schedule: schedules.BuiltIn | None, pause_share: float, misfit: float) -> list[str]:
     found, count = [], len(data.intervals)
     if schedule and _breaks_schedule(data, schedule):
-        expected = data.presses / schedule.values[0]
-        found.append(
-            f"{data.presses:,} presses on {schedule} should earn about {expected:,.0f} rewards, not {data.rewards:,}"
-        )
+        expected = f"should earn about {data.presses / schedule.values[0]:,.0f} rewards"
+        found.append(f"{data.presses:,} presses on {schedule} {expected}, not {data.rewards:,}")
     if (in_runs := (1 - pause_share) * count / len(data.repeats)) < 0.5:
         found.append(f"only {in_runs:.0%} of the intervals between unrewarded presses belong to runs")
     if misfit > max(_SMALL_GAP, _KOLMOGOROV / math.sqrt(count)):

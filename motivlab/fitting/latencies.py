@@ -17,7 +17,7 @@ from motivlab.fitting import presses, profiles, search, tables
 from motivlab.fitting.clocked import ClockedIntervals
 from motivlab.fitting.doubts import doubts
 from motivlab.fitting.laws import LAWS, PAUSE_LIMITS, Law
-from motivlab.fitting.models import Model, Outcome
+from motivlab.fitting.models import Model, Outcome, require_someone
 from motivlab.fitting.presses import Presses
 from motivlab.fitting.ranges import Estimate, Range
 from motivlab.fitting.search import Floats
@@ -59,8 +59,8 @@ class Plane:
             self.beta = checks.number("inverse_temperature", fixed.pop("inverse_temperature"), above=0)
         if model.free is not None:
             raise InputError(
-                f"{model.agent} takes no free: it fits {', '.join(powers)}, except for what you fix. Response times "
-                "can't part inverse_temperature from the costs that it multiplies"
+                f"{model.agent} takes no free: it fits {', '.join(powers)}, except for what you fix. "
+                "Response times can't part inverse_temperature from the costs that it multiplies"
             )
         self.fixed = {
             checks.one_of(f"parameter of {model.agent}", name, powers): checks.number(name, value, 1e-9, 1e9)
@@ -117,6 +117,7 @@ class LatencyFitter:
             resolution = checks.number("resolution", resolution, presses.FINEST_CLOCK, below=self.span[1])
         self.planes = {name: Plane(model, self.span) for name, model in models.items()}
         self.subjects = presses.by_subject(table, resolution, self.span)
+        require_someone(self.subjects)
         self._has_rewards = any(each.rewards for each in self.subjects)
         counts = {name: sum(each.left_out.get(name, 0) for each in self.subjects) for name in _LEFT_OUT}
         reasons = [
@@ -157,7 +158,7 @@ def _fit_one(
     for name, direction, pair in zip(names, directions, ends):
         powers = plane.law.powers[name]
         best, low, high = np.exp(plane.logs(np.array([peak, *pair]))[:, : len(powers)] @ powers).tolist()
-        is_open = profiles.open_sides(pair, direction, [(True, True)] * surface.size)
+        is_open = profiles.open_sides(surface, pair, direction, [(True, True)] * plane.size)
         outcome.estimates[name] = Estimate.judged(best, low, high, is_open, _POSITIVE)
     for name in [name for name in names if plane.beta and name in _WITHOUT_BETA]:
         *values, is_identified = outcome.estimates[name]

@@ -9,9 +9,8 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from motivcore.plotting import COLOURS, panels, plain
-from motivlab.fitting.clocked import ClockedIntervals
+from motivlab.fitting.clocked import sample
 from motivlab.fitting.latencies import LatencyFitter
-from motivlab.fitting.laws import Law
 from motivlab.fitting.models import POOR, Outcome
 from motivlab.fitting.presses import FINEST_CLOCK, Presses
 from motivlab.fitting.search import Floats
@@ -20,13 +19,9 @@ MOST_PANELS = 12
 _SIMULATED = 5_000
 
 
-def simulate(
-    clocked: ClockedIntervals, law: Law, logs: Floats, count: int, rng: np.random.Generator
-) -> Floats:
-    """Return the intervals of a simulated run, as the subject's clock would record them."""
-    edges, below = clocked.cumulative(law, logs)
-    times = np.cumsum(np.interp(rng.random(count + 1), below, edges))
-    return np.diff(times if clocked.tick <= FINEST_CLOCK else times // clocked.tick * clocked.tick)
+def _recorded(intervals: Floats, tick: float) -> Floats:
+    times = np.cumsum(intervals)
+    return np.diff(times if tick <= FINEST_CLOCK else times // tick * tick)
 
 
 def draw(fitter: LatencyFitter, name: str, pairs: Sequence[tuple[Presses, Outcome]]) -> Figure:
@@ -42,14 +37,15 @@ def draw(fitter: LatencyFitter, name: str, pairs: Sequence[tuple[Presses, Outcom
     rng, law = np.random.default_rng(fitter.seed), fitter.planes[name].law
     size, lines = 2 if law.shapes else 1, {}
     for panel, (data, outcome) in zip(axes, shown):
-        clocked = ClockedIntervals(data, fitter.span)
         curves: dict[str, tuple[Floats, dict[str, Any]]] = {
             "real": (data.repeats, {"color": "black", "lw": 2.2})
         }
-        runs = simulate(clocked, law, outcome.parameters[:size], _SIMULATED, rng)
+        runs = _recorded(
+            sample(law, outcome.parameters[:size], fitter.span, _SIMULATED, rng), data.resolution
+        )
         curves["simulated runs"] = runs, {"color": COLOURS[0]}
         if len(outcome.parameters) > size:
-            mixed = simulate(clocked, law, outcome.parameters, _SIMULATED, rng)
+            mixed = _recorded(sample(law, outcome.parameters, fitter.span, _SIMULATED, rng), data.resolution)
             curves["simulated runs and pauses"] = mixed, {"color": COLOURS[4], "ls": "--"}
         longest = max(values.max() for values, _ in curves.values()) * 1.2 + data.resolution
         for label, (values, style) in curves.items():
@@ -70,11 +66,9 @@ def draw(fitter: LatencyFitter, name: str, pairs: Sequence[tuple[Presses, Outcom
     for panel in axes[len(shown) :]:
         panel.set_visible(False)
     poor = sum(outcome.verdict == POOR for _, outcome in pairs)
-    sample = f"; {len(shown)} shown, worst to best" * (len(shown) < len(pairs))
+    some = f"; {len(shown)} shown, worst to best" * (len(shown) < len(pairs))
     figure.suptitle(
-        plain(
-            f"{name} on {fitter.schedule}: a poor fit for {poor:,} of {len(pairs):,} fitted subjects{sample}"
-        )
+        plain(f"{name} on {fitter.schedule}: a poor fit for {poor:,} of {len(pairs):,} fitted subjects{some}")
     )
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, frameon=False)
     return figure

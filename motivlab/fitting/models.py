@@ -53,6 +53,12 @@ def named(models: Models, free: Any, fixed: Mapping[str, Any] | None) -> dict[st
     return found
 
 
+def require_someone(subjects: Sequence[Any]) -> None:
+    if all(each.problem for each in subjects):
+        causes = " ".join(f"Subject {each.subject}: {each.problem}." for each in subjects[:3])
+        raise InputError(f"No subject can be fitted. {causes}")
+
+
 @dataclass
 class Outcome:
     """One model's fit to one subject. Without a log-likelihood, `problems` says why there is none."""

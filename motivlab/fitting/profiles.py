@@ -11,6 +11,7 @@ from motivlab.fitting.search import Floats, Surface, climb
 DROP = 1.9207  # half the 95th percentile of chi-squared with one degree of freedom
 _SLACK = 0.01
 _EDGE = 1e-3
+_RIDGE = 0.2
 
 
 def extremes(surface: Surface, directions: Floats) -> list[tuple[Floats, Floats]]:
@@ -32,17 +33,24 @@ def extremes(surface: Surface, directions: Floats) -> list[tuple[Floats, Floats]
 
 
 def open_sides(
-    ends: tuple[Floats, Floats], direction: Floats, open_faces: Sequence[tuple[bool, bool]]
+    surface: Surface, ends: tuple[Floats, Floats], direction: Floats, open_faces: Sequence[tuple[bool, bool]]
 ) -> tuple[bool, bool]:
     """Say whether each end of an interval was stopped by a mere limit of the search."""
-    low, high = (
-        any(
-            (pull < 0 and place < _EDGE and faces[0]) or (pull > 0 and place > 1 - _EDGE and faces[1])
-            for place, pull, faces in zip(end, sign * direction, open_faces)
-        )
-        for end, sign in zip(ends, (-1, 1))
-    )
+    low, high = (_is_stopped(surface, end, sign * direction, open_faces) for end, sign in zip(ends, (-1, 1)))
     return low, high
+
+
+def _is_stopped(surface: Surface, end: Floats, side: Floats, open_faces: Sequence[tuple[bool, bool]]) -> bool:
+    outwards = np.zeros(len(end))
+    for index, (low, high) in enumerate(open_faces):
+        outwards[index] = int(high and end[index] > 1 - _EDGE) - int(low and end[index] < _EDGE)
+    if (outwards * side > 0).any():
+        return True
+    if not (outwards.any() and surface.is_smooth):
+        return False
+    # A ridge may run into another parameter's limit, beyond which this one would go further.
+    slope = surface.with_slope(end)[1]
+    return bool((slope * outwards).max() > _RIDGE * abs(slope @ side) / np.linalg.norm(side) + _SLACK)
 
 
 def _plausible(surface: Surface) -> Floats:

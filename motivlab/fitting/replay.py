@@ -19,63 +19,63 @@ from motivlab.fitting.search import Floats
 
 Pulse = Callable[[], None]
 
-# A choice that the agent rules out costs this chance, so that a search can still tell bad from worse.
+# A choice that the agent rules out is given this chance, so that a search can still tell bad from worse.
 FLOOR = 1e-150
 _SECONDS_A_CALL = 0.1  # compiled code can't see Ctrl-C
-_TALLY = records.layout([("log", "f8"), ("product", "f8"), ("impossible", "i8")])
 
 
 @kernel
-def _replay(likelihood: Any, observe: Any, agent: Any, steps: Any, choices: Any, tallies: Any) -> None:
-    """Each tally is one candidate's. It has the same number of `minds` as the others, whose chances it averages."""
-    minds, shared = agent
-    paths = len(minds) // len(tallies)
-    for choice in choices:
+def _replay(likelihood: Any, observe: Any, agent: Any, steps: Any, choices: Any, output: Any) -> None:
+    """Each candidate has an equal share of `minds`, whose chances are averaged."""
+    (minds, shared), (logs, products, chances) = agent, output
+    paths = len(minds) // len(logs)
+    for now in range(len(choices)):
+        choice = choices[now]
         for step in steps:
             step.state, step.action, step.next_state = choice.state, choice.action, choice.next_state
             step.reward, step.duration, step.events = choice.reward, choice.duration, choice.events
             step.terminated, step.truncated = choice.terminated, choice.truncated
         likelihood(minds, shared, steps)
-        for index in range(len(tallies)):
-            tally, chance = tallies[index], 0.0
-            for path in range(index * paths, (index + 1) * paths):
-                chance += steps[path].probability
+        for index in range(len(logs)):
+            chance = steps[index * paths].probability
             if paths > 1:
+                for path in range(1, paths):
+                    chance += steps[index * paths + path].probability
                 chance /= paths
-            if not chance > FLOOR:
-                chance = FLOOR
-                tally.impossible += 1
-            tally.product *= chance
-            if tally.product < FLOOR:  # a logarithm at every step would cost as much as the rest
-                tally.log += math.log(tally.product)
-                tally.product = 1.0
+            chances[now] = chance = chance if chance > FLOOR else FLOOR
+            products[index] *= chance
+            if products[index] <= FLOOR:  # a logarithm at every step would cost as much as the rest
+                logs[index] += math.log(products[index])
+                products[index] = 1.0
         observe(minds, shared, steps)
 
 
 class CompiledReplay:
-    """Replays batches of records of one form side by side."""
+    """Replays batches of records of one form side by side. `chances` holds those of the last candidate."""
 
     def __init__(self, form: AgentForm, choices: records.Records) -> None:
         assert form.likelihood is not None
         self._choices, self._shared, self._pace = choices, form.shared, 1024.0
-        steps, tallies = np.zeros(1, records.STEP), np.zeros(1, _TALLY)
+        self.chances, steps = np.empty(len(choices)), np.zeros(1, records.STEP)
         signature = tuple(map(type_of, (form.memory, form.shared, steps)))
         self._kernels = form.likelihood.version(signature), form.observe.version(signature)
         kind = types.FunctionType(types.none(*signature))
-        data = (form.memory, form.shared), steps, choices, tallies
+        data = (form.memory, form.shared), steps, choices, (self.chances,) * 3
         self._entry = _replay.entry((kind, kind, *map(type_of, data)))
 
-    def __call__(self, minds: records.Records, paths: int, pulse: Pulse) -> tuple[Floats, Any]:
-        """Return each candidate's log-likelihood, and its count of impossible choices."""
-        steps, tallies = np.zeros(len(minds), records.STEP), np.zeros(len(minds) // paths, _TALLY)
-        tallies["product"], done = 1, 0
+    def __call__(self, minds: records.Records, paths: int, pulse: Pulse) -> Floats:
+        """Return each candidate's log-likelihood."""
+        steps, done = np.zeros(len(minds), records.STEP), 0
+        logs, products = np.zeros(len(minds) // paths), np.ones(len(minds) // paths)
         while done < len(self._choices):
             piece, began = self._choices[done : done + 1 + int(self._pace / len(minds))], time.perf_counter()
-            self._entry(*self._kernels, (minds, self._shared), steps, piece, tallies)
+            self._entry(
+                *self._kernels, (minds, self._shared), steps, piece, (logs, products, self.chances[done:])
+            )
             self._pace = len(piece) * len(minds) * _SECONDS_A_CALL / (time.perf_counter() - began + 1e-6)
             done += len(piece)
             pulse()
-        return tallies["log"] + np.log(tallies["product"]), tallies["impossible"]
+        return logs + np.log(products)
 
 
 def transitions(history: History, first_state: int, first_action: int) -> list[Transition]:

@@ -42,7 +42,7 @@ class Fit:
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
-        """One row a model, best first: sums over the subjects that every model fitted, and verdicts on all."""
+        """One row a model, best first: sums over the subjects that all models fitted, and verdicts."""
         names = list(self.outcomes)
         values = {
             column: self.subjects[column].to_numpy().reshape(len(names), -1)

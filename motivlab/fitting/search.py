@@ -1,4 +1,4 @@
-"""Finding the maximum of a log-likelihood over the unit cube, where several points cost little more than one."""
+"""Maximising a log-likelihood over the unit cube, where several points cost little more than one."""
 
 import functools
 from collections.abc import Callable

@@ -1,29 +1,43 @@
 """Predictors of choices that hold no theory, against which a fitted agent is judged.
 
-Each predicts an action from how often it followed the same context so far. If the agent were the true
-model, none could beat it by log(k) more than once in k subjects (Ville's inequality).
+Each is blended into the agent's own predictions. If the agent were the true model, no blend could beat it
+by log(k) in more than one of k subjects (Ville's inequality).
 """
 
 import math
 from typing import Any
 
 import numpy as np
-from scipy.special import gammaln
 
 from motivcore import records
+from motivlab.fitting.search import Floats
 
-_CONTEXTS = 3
-MARGIN = math.log(100 * _CONTEXTS)
+_BLENDS = (0.03, 0.1, 0.3, 0.7, 0.97)
+_RARE = 100
+_SMALL_GAIN = 0.01  # in log-likelihood a choice; real subjects always differ a little from any model
 
 
-def best_counting(choices: records.Records, n_actions: int) -> float:
-    """Return the best log-likelihood of counting by state, by the last choice there, or by its reward too."""
+def doubts(choices: records.Records, n_actions: int, chances: Floats) -> list[str]:
+    """`chances` are those that the fitted agent gave to the choices."""
     state, action = choices["state"].astype(np.int64), choices["action"].astype(np.int64)
-    before = last_visits(state)
-    last_action = np.where(before < 0, n_actions, action[before])
+    before, even = last_visits(state), 1 / n_actions
+    repeating = np.where(before < 0, even, action[before] == action)
     last_sign = np.where(before < 0, 0, np.sign(choices["reward"][before])).astype(int)
-    habit = state * (n_actions + 1) + last_action
-    return max(_counting(context, action, n_actions) for context in (state, habit, habit * 3 + last_sign))
+    situation = (state * (n_actions + 1) + np.where(before < 0, n_actions, action[before])) * 3 + last_sign
+    rivals = {
+        "random choices": np.full(len(state), even),
+        "repeating the last choice in each state": repeating,
+        "each state's past choices": _counting(state, action, n_actions),
+        "what followed the same choice and outcome before": _counting(situation, action, n_actions),
+    }
+    gains = {
+        name: max(np.log1p(blend * (rival / chances - 1)).sum() for blend in _BLENDS)
+        for name, rival in rivals.items()
+    }
+    name = max(gains, key=gains.__getitem__)
+    if gains[name] < max(math.log(_RARE * len(rivals) * len(_BLENDS)), _SMALL_GAIN * len(state)):
+        return []
+    return [f"allowing for {name} raises the log-likelihood by {gains[name]:,.0f}"]
 
 
 def last_visits(state: Any) -> Any:
@@ -34,9 +48,11 @@ def last_visits(state: Any) -> Any:
     return before
 
 
-def _counting(context: Any, action: Any, n_actions: int) -> float:
-    """Multiply out the predictions (count + 1 / n_actions) / (total + 1), whose order doesn't matter."""
-    prior = 1 / n_actions
-    totals = np.unique(context, return_counts=True)[1]
-    counts = np.unique(context * n_actions + action, return_counts=True)[1]
-    return float((gammaln(counts + prior) - gammaln(prior)).sum() - gammaln(totals + 1).sum())
+def _counting(context: Any, action: Any, n_actions: int) -> Any:
+    return (_times_before(context * n_actions + action) + 1 / n_actions) / (_times_before(context) + 1)
+
+
+def _times_before(keys: Any) -> Any:
+    order, counts = np.argsort(keys, kind="stable"), np.empty(len(keys))
+    counts[order] = np.arange(len(keys)) - np.searchsorted(keys[order], keys[order])
+    return counts

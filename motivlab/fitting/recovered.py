@@ -1,0 +1,135 @@
+"""What `recover` returns."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import pandas as pd
+
+from motivlab.fitting.result import Fit, winners
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_COLUMNS = ("model", "parameter", "subject", "true", "recovered", "low", "high", "identified", "covered")
+_FIGURES = ("subjects", "identified", "correlation", "error", "relative_error", "bias", "coverage")
+
+
+@dataclass(repr=False, eq=False)
+class Recovery:
+    fits: dict[str, Fit]  # by the model that was simulated
+    truths: dict[str, pd.DataFrame]
+
+    @cached_property
+    def subjects(self) -> pd.DataFrame:
+        """One row a model, parameter and subject.
+
+        `recovered` is the maximum even where it isn't identified, since leaving those out would flatter.
+        """
+        rows = []
+        for model, found in self.fits.items():
+            for parameter, values in self.truths[model].to_dict().items():
+                for data, outcome in zip(found.fitter.subjects, found.outcomes[model]):
+                    if each := outcome.estimates.get(parameter):
+                        true = values[data.subject]
+                        rows.append(
+                            (model, parameter, data.subject, true, *each, each.low <= true <= each.high)
+                        )
+        return pd.DataFrame(rows, columns=_COLUMNS)
+
+    @cached_property
+    def summary(self) -> pd.DataFrame:
+        """One row a model and parameter. Errors and bias are medians, and the last two are relative."""
+        groups = self.subjects.groupby(["model", "parameter"], sort=False)
+        return pd.DataFrame(
+            [(*key, *_figures(rows)) for key, rows in groups], columns=[*_COLUMNS[:2], *_FIGURES]
+        )
+
+    @cached_property
+    def confusion(self) -> pd.DataFrame:
+        """The share of each row's simulated subjects for which each column's model has the best BIC."""
+        rows = []
+        for found in self.fits.values():
+            bic = np.array([[each.bic for each in outcomes] for outcomes in found.outcomes.values()])
+            rows.append(winners(np.nan_to_num(bic, nan=np.inf)).mean(axis=1))
+        names = pd.Index(self.fits)
+        return pd.DataFrame(rows, names.rename("simulated"), names.rename("best fit"))
+
+    @property
+    def notes(self) -> list[str]:
+        notes = []
+        for model, found in self.fits.items():
+            if unfit := [each for each in found.outcomes[model] if math.isnan(each.log_likelihood)]:
+                notes.append(
+                    f"{len(unfit):,} subjects of {model} were not fitted. The first: {unfit[0].problems[0]}."
+                )
+        return notes
+
+    def plot(self) -> "Figure":
+        """Draw true against recovered values and, for several models, the confusion table."""
+        from motivcore.plotting import panels
+
+        count = max(1, len(self.summary) + (len(self.fits) > 1))
+        columns = min(count, 2 if count == 4 else 3)
+        figure, axes = panels(math.ceil(count / columns), columns, width=3.7, height=3.5)
+        for panel, (_, rows) in zip(axes, self.subjects.groupby(["model", "parameter"], sort=False)):
+            _scatter(panel, rows)
+        if len(self.fits) > 1 or self.summary.empty:
+            _grid(axes[count - 1], self.confusion)
+        for panel in axes[count:]:
+            panel.set_visible(False)
+        return figure
+
+    def __repr__(self) -> str:
+        tables = [self.summary.round(3).to_string(index=False)]
+        return "\n".join(tables + [self.confusion.round(2).to_string()] * (len(self.fits) > 1) + self.notes)
+
+
+def _figures(rows: pd.DataFrame) -> tuple[float, ...]:
+    true, recovered = rows["true"], rows["recovered"]
+    correlation = (
+        true.corr(recovered)
+        if min(true.nunique(), recovered.nunique()) > 1 and not np.allclose(true, true.iloc[0], rtol=1e-3)
+        else math.nan
+    )
+    relative = ((recovered - true) / true.abs())[true != 0]
+    errors = (recovered - true).abs().median(), relative.abs().median(), relative.median()
+    return len(rows), rows["identified"].mean(), correlation, *errors, rows["covered"].mean()
+
+
+def _scatter(panel: Any, rows: pd.DataFrame) -> None:
+    from motivcore.plotting import COLOURS, plain
+
+    values = rows[["true", "recovered"]].to_numpy(float)
+    if values.min() > 0 and rows["true"].max() > 5 * rows["true"].min() and values.max() > 1:
+        panel.set(xscale="log", yscale="log")
+        for axis in (panel.xaxis, panel.yaxis):
+            axis.set_major_formatter("{x:g}")
+            axis.set_minor_formatter("")
+    ends = rows["true"].min(), rows["true"].max()
+    panel.plot(ends, ends, color=COLOURS[-1], lw=1)
+    known, vague = rows[rows["identified"]], rows[~rows["identified"]]
+    panel.vlines(known["true"], known["low"], known["high"], color=COLOURS[0], alpha=0.25, lw=1)
+    panel.plot(known["true"], known["recovered"], "o", markersize=3)
+    if len(vague):
+        panel.plot(vague["true"], vague["recovered"], "x", markersize=4, label="not identified")
+        panel.legend(frameon=False, fontsize=8)
+    _, _, correlation, *_, coverage = _figures(rows)
+    model, parameter = rows["model"].iloc[0], rows["parameter"].iloc[0]
+    title = f"{model}: {parameter}\n{f'r = {correlation:.2f}; ' * (correlation == correlation)}"
+    panel.set_title(plain(f"{title}intervals cover {coverage:.0%}"), fontsize=10)
+    panel.set(xlabel="true", ylabel="recovered")
+
+
+def _grid(panel: Any, confusion: pd.DataFrame) -> None:
+    from motivcore.plotting import plain
+
+    panel.imshow(confusion, cmap="Blues", vmin=0, vmax=1)
+    for (row, column), share in np.ndenumerate(confusion.to_numpy()):
+        panel.text(column, row, f"{share:.0%}", ha="center", va="center", color="w" if share > 0.6 else "k")
+    names = list(map(plain, confusion.index))
+    panel.set_xticks(range(len(names)), names, rotation=20, fontsize=9)
+    panel.set_yticks(range(len(names)), names, fontsize=9)
+    panel.set(xlabel="best fit by BIC", ylabel="simulated")
