@@ -80,8 +80,8 @@ class ChoiceFitter:
         best = int(np.argmax(scores))
         rules = list(_CHOICE_RULES.values())
         self.notes.append(
-            f"{name} was fitted with {rules[best]} choice, whose log-likelihood on {len(pilot)} of the subjects "
-            f"was {abs(scores[0] - scores[1]):,.1f} above that of {rules[1 - best]}. State free to choose."
+            f"{name} was fitted with {rules[best]} choice, whose log-likelihood on {len(pilot)} of the "
+            f"subjects was {abs(scores[0] - scores[1]):,.1f} above that of {rules[1 - best]}. State free to choose."
         )
         return self._options[name][best]
 

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COLUMNS = ("model", "parameter", "subject", "true", "recovered", "low", "high", "identified", "covered")
-_FIGURES = ("subjects", "identified", "correlation", "error", "relative_error", "bias", "coverage")
+_FIGURES = ("subjects", "identified", "correlation", "rank_correlation", "error", "relative_error", "bias", "coverage")
 
 
 @dataclass(repr=False, eq=False)
@@ -89,14 +89,11 @@ class Recovery:
 
 def _figures(rows: pd.DataFrame) -> tuple[float, ...]:
     true, recovered = rows["true"], rows["recovered"]
-    correlation = (
-        true.corr(recovered)
-        if min(true.nunique(), recovered.nunique()) > 1 and not np.allclose(true, true.iloc[0], rtol=1e-3)
-        else math.nan
-    )
+    varies = recovered.nunique() > 1 and not np.allclose(true, true.iloc[0], rtol=1e-3, atol=0)
+    correlations = (true.corr(recovered), true.rank().corr(recovered.rank())) if varies else (math.nan,) * 2
     relative = ((recovered - true) / true.abs())[true != 0]
     errors = (recovered - true).abs().median(), relative.abs().median(), relative.median()
-    return len(rows), rows["identified"].mean(), correlation, *errors, rows["covered"].mean()
+    return len(rows), rows["identified"].mean(), *correlations, *errors, rows["covered"].mean()
 
 
 def _scatter(panel: Any, rows: pd.DataFrame) -> None:
@@ -116,10 +113,10 @@ def _scatter(panel: Any, rows: pd.DataFrame) -> None:
     if len(vague):
         panel.plot(vague["true"], vague["recovered"], "x", markersize=4, label="not identified")
         panel.legend(frameon=False, fontsize=8)
-    _, _, correlation, *_, coverage = _figures(rows)
-    model, parameter = rows["model"].iloc[0], rows["parameter"].iloc[0]
-    title = f"{model}: {parameter}\n{f'r = {correlation:.2f}; ' * (correlation == correlation)}"
-    panel.set_title(plain(f"{title}intervals cover {coverage:.0%}"), fontsize=10)
+    figures = dict(zip(_FIGURES, _figures(rows)))
+    agreement = "" if math.isnan(figures["correlation"]) else f"r = {figures['correlation']:.2f}; "
+    title = f"{rows['model'].iloc[0]}: {rows['parameter'].iloc[0]}"
+    panel.set_title(plain(f"{title}\n{agreement}intervals cover {figures['coverage']:.0%}"), fontsize=10)
     panel.set(xlabel="true", ylabel="recovered")
 
 

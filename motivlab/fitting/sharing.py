@@ -4,8 +4,10 @@ import contextlib
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cache, partial
 from typing import Any
+
+from threadpoolctl import ThreadpoolController
 
 from motivlab.engine import workers as pools
 from motivlab.engine.progress import Progress
@@ -33,10 +35,16 @@ class Sharing:
         finished = share_out(
             partial(_fit_piece, work), pieces, self.workers, lambda _: bar.update(len(found))
         )
-        with contextlib.closing(bar), contextlib.closing(finished):
+        # The optimisers' matrices are tiny, and idle BLAS threads would spin on the cores that subjects need.
+        with _libraries().limit(limits=1), contextlib.closing(bar), contextlib.closing(finished):
             for index, outcomes in finished:
                 found[index] = outcomes
         return [outcome for index in sorted(found) for outcome in found[index]]
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController().select(user_api="blas")
 
 
 def _fit_piece(work: Work, subjects: Sequence[Any], pulse: Callable[[float], None]) -> list[Outcome]:
