@@ -12,6 +12,7 @@ from motivcore.jit import kernel, rule
 from motivcore.streams import below, uniform
 
 DEFAULT_EPSILON = 0.1
+_ROUNDING = 1e-12  # values reached in a different order differ by less than this share, and are still tied
 
 
 @rule
@@ -27,7 +28,7 @@ def _weight(me: Any, action: int, best: float) -> Any:
     """Softmax. At an infinite inverse temperature the best actions share all the weight."""
     gap = me.action_values[action] - best
     if me.inverse_temperature == math.inf:
-        return 1.0 * (gap == 0)
+        return 1.0 * (gap >= -_ROUNDING * abs(best))
     return math.exp(me.inverse_temperature * gap)
 
 
