@@ -15,7 +15,9 @@ from motivcore.lanes import WIDTH, filled, largest, load, maximum
 
 NEW_OUTCOME_COUNT = 5.0
 _EPISODE_END = -1  # the slot of an outcome that has no future
-_NEGLIGIBLE = 1e-20  # smaller chances would become subnormal floats in the planner, which are slow
+# A chance below this is forgotten, and so is a mean reward below this share of the largest reward met.
+# Otherwise a planner waits at a dead goal for a reward of 1e-30, for as long as the float format holds it.
+_NEGLIGIBLE = 1e-8
 
 
 def fields(states: int, actions: int, slots: int) -> list[records.Field]:
@@ -30,6 +32,7 @@ def fields(states: int, actions: int, slots: int) -> list[records.Field]:
         ("counts", "f8", (states, actions, slots)),
         ("total_count", "f8", (states, actions)),
         ("total_reward", "f8", (states, actions)),
+        ("largest_reward", "f8"),
         ("fading", "f8"),  # the log of the factor by which counts have shrunk since birth
         ("fading_when_tried", "f8", (states, actions)),
         # The latest distinct outcomes of each action, to tell new ones from old.
@@ -77,15 +80,18 @@ def update(me: Any, step: Any) -> None:
     state, action = step.state, step.action
     slot = _EPISODE_END if step.terminated else _slot(me, state, step.next_state)
     gain = NEW_OUTCOME_COUNT if _is_new(me, state, action, slot, step.reward) else 1.0
-    me.fading += np.log(max(1 - me.model_decay, _NEGLIGIBLE))
+    me.fading += np.log(max(1 - me.model_decay, _NEGLIGIBLE**2))
     kept = np.exp(me.fading - me.fading_when_tried[state, action])
     me.fading_when_tried[state, action] = me.fading
     total = me.total_count[state, action] = kept * me.total_count[state, action] + gain
-    me.total_reward[state, action] = kept * me.total_reward[state, action] + gain * step.reward
+    me.largest_reward = max(me.largest_reward, abs(step.reward))
+    earned = kept * me.total_reward[state, action] + gain * step.reward
+    is_faded = step.reward == 0 and abs(earned) < _NEGLIGIBLE * me.largest_reward * total
+    me.total_reward[state, action] = 0.0 if is_faded else earned
     me.mean_reward[state, action] = me.total_reward[state, action] / total
     for each in range(me.n_successors[state]):
         count = kept * me.counts[state, action, each] + gain * (each == slot)
-        count = me.counts[state, action, each] = count if count > _NEGLIGIBLE else 0.0
+        count = me.counts[state, action, each] = count if count > _NEGLIGIBLE * total else 0.0
         me.chance[each, state, action], most = count / total, filled(0.0)
         for first in range(0, me.chance.shape[2], WIDTH):
             most = maximum(most, load(me.chance[each, state], first))

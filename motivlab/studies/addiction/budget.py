@@ -22,6 +22,7 @@ def study(effort: Effort) -> Finding:
     rows = [planners.get_group((budget, window)) for budget in (50, 500) for window in (EARLY, LATE)]
     small_early, small_late, large_early, large_late = (Share.of(each["addicted"]) for each in rows)
     texts, count = list(map(both, rows)), len(rows[0])
+    from_birth = both(planners.get_group((50, "0-1,000")))
     claims = [
         Claim(
             "A small budget lets addiction grow in a pure planner, and a large one protects it",
@@ -38,7 +39,7 @@ def study(effort: Effort) -> Finding:
         Claim(
             "The addicted shares at budget 50",
             "50% at 1,000 steps and 90% at 10,000",
-            f"{texts[0]} and {texts[1]}; over all of steps 0-1,000, {both(planners.get_group((50, '0-1,000')))}. "
+            f"{texts[0]} and {texts[1]}; over all of steps 0-1,000, {from_birth}. "
             "Criterion: each differs from the paper's by no more than two samples of 100 may",
             verdict([_agrees(small_early, 0.5, count), _agrees(small_late, 0.9, count)]),
         ),

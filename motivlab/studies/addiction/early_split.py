@@ -7,12 +7,14 @@ from matplotlib.figure import Figure
 import motivlab
 from motivcore.plotting import band, panels
 from motivlab.studies.addiction.populations import SHORT_LIFE, WEIGHTS, short_lives
-from motivlab.studies.addiction.shares import EXTREME, Share, settled
+from motivlab.studies.addiction.shares import EXTREME, Share, listed, settled
 from motivlab.studies.base import Claim, Effort, Finding, verdict
+
+_BINS = np.linspace(0, 1, 9)
 
 
 def study(effort: Effort) -> Finding:
-    lives = short_lives(effort, 10.0).set_index(["mb_weight", "subject"])
+    lives = short_lives(effort, True).set_index(["mb_weight", "subject"])
 
     def window(name: str) -> pd.DataFrame:
         return lives[lives["window"] == name]
@@ -51,9 +53,9 @@ def study(effort: Effort) -> Finding:
     rows = lives[lives["start"] == 0].join(group.rename("group")).reset_index().query("group != 'tied'")
     table = motivlab.summarise(rows, ["mb_weight", "group", "stop"], ["preference", "addicted_by_doses"])
     method = (
-        f"{len(whole) // len(WEIGHTS)} subjects a weight. Preference is the addictive state's share of visits to "
-        "it or to the healthy goal since birth. Above: its mean, with 95% intervals, in the groups that end "
-        "addicted and healthy, among those with a visit so far. Below: its spread at the end."
+        f"{len(whole) // len(WEIGHTS)} subjects a weight. Preference is the addictive state's share of "
+        "visits to it or to the healthy goal since birth. Above: its mean, with 95% intervals, in the groups "
+        "that end addicted and healthy, among those with a visit so far. Below: its final spread."
     )
     histograms = pd.crosstab(
         whole.index.get_level_values(0), pd.cut(whole["preference"], _BINS, include_lowest=True).array
@@ -62,15 +64,12 @@ def study(effort: Effort) -> Finding:
     return Finding("Figure 3: an early split", method, table, _draw(table, whole), claims, more_tables=more)
 
 
-_BINS = np.linspace(0, 1, 9)
-
-
 def _by_weight(flags: pd.Series) -> list[Share]:
     return [Share.of(flags[flags.index.get_level_values("mb_weight") == weight]) for weight in WEIGHTS]
 
 
 def _claim(claim: str, paper: str, parts: dict[str, list[Share]]) -> Claim:
-    texts = [f"{name}: {', '.join(f'{each.share:.0%}' for each in shares)}" for name, shares in parts.items()]
+    texts = [f"{name}: {listed(shares)}" for name, shares in parts.items()]
     measured = f"{'; '.join(texts)}, at weights 0 to 1. Criterion: most subjects, at each weight"
     return Claim(
         claim, paper, measured, verdict(each.is_most() for shares in parts.values() for each in shares)

@@ -1,7 +1,7 @@
 """The populations that the studies measure. Those that two studies need are run once."""
 
 import functools
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import pandas as pd
@@ -36,12 +36,12 @@ def tidy(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
 
 
 @functools.lru_cache(maxsize=2)
-def short_lives(effort: Effort, drug_reward: float) -> pd.DataFrame:
-    """The paper's basic life. Windows run from birth to each checkpoint, and from step 300 on."""
-    windows: Mapping[str, tuple[int, int]] = {f"to {stop}": (0, stop) for stop in CHECKPOINTS}
-    windows = {**windows, "from 300": (300, SHORT_LIFE)}
-    result = by_weight(effort, effort.size(900, 48), env_kwargs={"drug_reward": drug_reward}, windows=windows)
-    return tidy(result.windows, drug_reward=drug_reward)
+def short_lives(effort: Effort, drug_pays: bool) -> pd.DataFrame:
+    """The paper's basic life, or one that stays safe. Most windows run from birth to a checkpoint."""
+    windows = {f"to {stop}": (0, stop) for stop in CHECKPOINTS} | {"from 300": (300, SHORT_LIFE)}
+    options = {} if drug_pays else {"phases": [("safe", SHORT_LIFE)]}
+    result = by_weight(effort, effort.size(900, 48), env_kwargs=options, windows=windows)
+    return tidy(result.windows, drug_pays=drug_pays)
 
 
 @functools.lru_cache(maxsize=64)

@@ -39,8 +39,8 @@ def study(effort: Effort) -> Finding:
         Claim(
             "Addicted model-free agents recover in the end",
             "Most recover by 200,000 steps",
-            f"Of the {addicted.sum()} addicted at step 10,000, {both(later)} still are in steps 90,000-100,000 "
-            f"and {both(last)} in the last 10,000. Criterion: most have recovered by then",
+            f"Of the {addicted.sum()} addicted at step 10,000, {both(later)} still are in steps "
+            f"90,000-100,000 and {both(last)} in the last 10,000. Criterion: most have recovered",
             verdict([Share.of(~last["addicted"]).is_most()]),
         ),
     ]

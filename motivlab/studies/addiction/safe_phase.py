@@ -6,7 +6,7 @@ import motivlab
 from motivcore.plotting import panels
 from motivlab.result_plots import curves
 from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_lives
-from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, share_axis
+from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, listed, share_axis
 from motivlab.studies.base import Claim, Effort, Finding, verdict
 
 SAFE_STEPS = (50, 200, 1_000)
@@ -22,7 +22,6 @@ def study(effort: Effort) -> Finding:
         [Share.of(groups.get_group((50, weight, safe))["addicted"]) for weight in WEIGHTS]
         for safe in (50, 1_000)
     )
-    changes = ", ".join(f"{before.share:.0%} to {after.share:.0%}" for before, after in zip(short, long))
 
     def at_weight_1(budget: int) -> str:
         return ", ".join(both(groups.get_group((budget, 1.0, safe))) for safe in SAFE_STEPS)
@@ -30,12 +29,13 @@ def study(effort: Effort) -> Finding:
     claim = Claim(
         "A longer safe phase protects at every weight",
         "Addiction falls at every weight, leaving a residue at 0 and 1",
-        f"From 50 to 1,000 safe steps, at weights 0 to 1: {changes}. Criterion: a fall at each weight",
-        verdict(before.exceeds(after) for before, after in zip(short, long)),
+        f"Addicted at weights 0 to 1, after 50 safe steps: {listed(short)}. After 1,000: {listed(long)}. "
+        "Criterion: a fall at each weight",
+        verdict(map(Share.exceeds, short, long)),
     )
     remark = (
-        f"At weight 1, safe phases of 50, 200 and 1,000 steps give {at_weight_1(50)} with the paper's budget of "
-        f"50, and {at_weight_1(100)} with a budget of 100."
+        f"At weight 1, safe phases of 50, 200 and 1,000 steps give {at_weight_1(50)} with the paper's "
+        f"budget of 50, and {at_weight_1(100)} with a budget of 100."
     )
     figure, axes = panels(2, 2, width=4.6, height=3.1)
     for (measure, label), (left, right) in zip(MEASURES.items(), axes.reshape(2, 2)):
@@ -45,5 +45,5 @@ def study(effort: Effort) -> Finding:
         right.set_title("weight 1")
         for each in (left, right):
             share_axis(each, label)
-    method = f"{table['subjects'].iloc[0]} subjects a point, in the last 1,000 of 10,000 steps, with 95% intervals."
+    method = f"{table['subjects'].iloc[0]} subjects a point, in steps 9,000-10,000, with 95% intervals."
     return Finding("Figure 7: a longer safe phase", method, table, figure, [claim], [remark])

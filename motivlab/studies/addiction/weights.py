@@ -12,9 +12,9 @@ from motivlab.studies.base import Claim, Effort, Finding, verdict
 
 def study(effort: Effort) -> Finding:
     drug, control = (
-        short_lives(effort, reward).query(f"window == 'to {SHORT_LIFE}'") for reward in (10.0, 0.0)
+        short_lives(effort, pays).query(f"window == 'to {SHORT_LIFE}'") for pays in (True, False)
     )
-    table = motivlab.summarise(pd.concat([drug, control]), ["drug_reward", "mb_weight"], WITH_COUNT)
+    table = motivlab.summarise(pd.concat([drug, control]), ["drug_pays", "mb_weight"], WITH_COUNT)
     habit, *middle, planner = (Share.of(rows["addicted"]) for _, rows in drug.groupby("mb_weight"))
     claim = Claim(
         "Middle weights resist addiction best",
@@ -23,11 +23,11 @@ def study(effort: Effort) -> Finding:
         verdict(end.exceeds(each) for end in (habit, planner) for each in middle),
     )
     remarks = [
-        f"The control, in which the drug pays nothing. {_describe(control)}.",
+        f"The control stays in the safe phase, so its drug pays nothing. {_describe(control)}.",
         f"With the drug {unvisited(drug)}, and in the control {unvisited(control)}.",
     ]
     figure, axes = panels(1, 2, width=4.6, height=3.5)
-    labelled = table.assign(drug=table["drug_reward"].map({10.0: "pays 10", 0.0: "pays 0 (control)"}))
+    labelled = table.assign(drug=table["drug_pays"].map({True: "pays 10", False: "never pays (control)"}))
     for (measure, label), each in zip(MEASURES.items(), axes):
         curves(each, labelled, "mb_weight", measure, "drug")
         share_axis(each, label)

@@ -1,0 +1,48 @@
+"""The size of the after-effect ring against the planning budget."""
+
+import numpy as np
+from matplotlib.patches import Patch, Rectangle
+
+import motivlab
+from motivcore.plotting import panels
+from motivlab.result_plots import heat_map
+from motivlab.studies.base import Effort, Finding
+
+RINGS = (5, 7, 11, 15, 23, 31, 47)
+BUDGETS = (10, 25, 50, 100, 200, 500)
+RING, BUDGET = "env.n_aftereffect", "agent.planning_budget"
+_MEASURES = {"addicted": "the paper's measure", "addicted_by_doses": "by doses"}
+_MARK = {"fill": False, "edgecolor": "#D55E00", "linewidth": 2.5}
+
+
+def study(effort: Effort) -> Finding:
+    subjects = effort.size(100, 4)
+    result = motivlab.sweep(
+        "AddictionLinear-v0",
+        "dual",
+        grid={RING: RINGS, BUDGET: BUDGETS},
+        agent_kwargs={"mb_weight": 1},
+        env_kwargs={"addictive_steps": 1_950},
+        windows={"late": (1_000, 2_000)},
+        subjects=subjects,
+        **effort.options,
+    )
+    drug_is_optimal = result.subjects.groupby(RING)["drug_optimal"].all()
+    table = result.summary(*_MEASURES, "neither_visited", table="windows").join(drug_is_optimal, on=RING)
+    figure, axes = panels(1, 2, width=5.8, height=4.6)
+    for (measure, title), each in zip(_MEASURES.items(), axes):
+        heat_map(each, table, BUDGET, RING, measure)
+        each.set(title=f"addicted, %: {title}", xlabel="planning budget", ylabel="after-effect states")
+        for row in np.flatnonzero(drug_is_optimal):
+            each.add_patch(Rectangle((-0.5, row - 0.5), len(BUDGETS), 1, clip_on=False, **_MARK))
+    mark = Patch(label="the drug is optimal at the agent's discount", **_MARK)
+    figure.legend(handles=[mark], frameon=False, loc="outside lower center")
+    safest = table[table["addicted"] < 0.5].groupby(RING)[BUDGET].min()
+    needed = ", ".join(f"{ring}: {safest.get(ring, 'none')}" for ring in RINGS if not drug_is_optimal[ring])
+    remarks = [
+        f"The smallest budget tried at which under half are addicted, by ring size: {needed}.",
+        f"The drug is optimal in rings of {' and '.join(map(str, np.array(RINGS)[drug_is_optimal]))}, so "
+        "taking it there is no mistake.",
+    ]
+    method = f"{subjects} pure planners (weight 1) a cell, in steps 1,000-2,000, with 95% intervals."
+    return Finding("Complexity against planning budget", method, table, figure, remarks=remarks)
