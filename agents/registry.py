@@ -31,6 +31,10 @@ ZOO = {
     "a2c": Entry("agents.sb3:a2c", "advantage actor-critic (Stable-Baselines3)"),
     "sac": Entry("agents.sb3:sac", "soft actor-critic, for continuous actions (Stable-Baselines3)"),
     "td3": Entry("agents.sb3:td3", "twin delayed DDPG, for continuous actions (Stable-Baselines3)"),
+    "r-learning": Entry("agents.average_reward:r_learning_agent", "average-reward Q-learning, online"),
+    "vigor-actor-critic": Entry(
+        "agents.average_reward.actor_critic:ActorCriticAgent", "an online actor-critic"
+    ),
     "random": Entry("agents.bounds:random_agent", "the floor: any action, at random"),
     "optimal": Entry("agents.bounds:optimal_agent", "the ceiling: the best long-run reward rate"),
 }

@@ -1,0 +1,98 @@
+"""R-learning (Schwartz 1993) on a table, with the rate update of Wan, Naik & Sutton (2021)."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from agents.average_reward.pricing import PricesTime, differential_error, surcharge
+from agents.base import Env
+from agents.compiled import Setting
+from agents.tabular import TabularAgent, best_value, chance_of, choose, explores, learn_from_experience
+from motivcore import checks, records
+from motivcore.jit import kernel, rule
+
+
+@rule
+def _look_up_priced(me: Any, state: int) -> None:
+    for action in range(me.n_actions):
+        # An action never tried is taken to last as long as the last step did.
+        duration = me.durations[state, action] or me.last_duration
+        me.action_values[action] = me.q[state, action] - surcharge(me) * (duration - me.last_duration)
+
+
+@rule
+def _learn_duration(me: Any, step: Any) -> Any:
+    known = me.durations[step.state, step.action] or step.duration
+    me.durations[step.state, step.action] = known + me.learning_rate * (step.duration - known)
+    me.last_duration = step.duration
+    return me.durations[step.state, step.action]
+
+
+@kernel
+def act(subjects: Any, shared: Any, steps: Any) -> None:
+    for me, step in zip(subjects, steps):
+        _look_up_priced(me, step.state)
+        step.action = choose(me, explores(me))
+
+
+@kernel
+def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
+    for me, step in zip(subjects, steps):
+        _look_up_priced(me, step.state)
+        step.probability = chance_of(me, step.action)
+
+
+@kernel
+def observe(subjects: Any, shared: Any, steps: Any) -> None:
+    for me, step in zip(subjects, steps):
+        if not me.is_under_way:
+            me.first_state = step.state
+        me.is_under_way = not (step.terminated or step.truncated)
+        # A reward rate spans episodes, so a terminal state leads on to the start.
+        after = me.first_state if step.terminated else step.next_state
+        error = differential_error(me, step, me.q[step.state, step.action], best_value(me, me.q[after]))
+        learn_from_experience(me, step, error)
+        me.reward_rate += me.rate_learning_rate * error / _learn_duration(me, step)
+
+
+class DiscreteRLearningAgent(PricesTime, TabularAgent):
+    """Learns the policy with the most reward per unit of time, and that policy's `reward_rate`.
+
+    A step lasts `info["duration"]`, or 1. Where all steps last the same, `tonic_dopamine` reprices every
+    action alike and so changes no choice.
+    """
+
+    act_kernel, observe_kernel, likelihood_kernel = act, observe, likelihood
+
+    discount = Setting(checks.number, 1, 1)  # an average-reward learner doesn't discount
+    rate_learning_rate = Setting(checks.probability)
+
+    def __init__(
+        self,
+        env: Env,
+        *,
+        tonic_dopamine: float = 1.0,
+        learning_rate: float = 0.05,
+        rate_learning_rate: float = 0.005,
+        epsilon: float | None = None,
+        inverse_temperature: float | None = None,
+        seed: int | None = None,
+    ) -> None:
+        super().__init__(
+            env,
+            learning_rate=learning_rate,
+            discount=1,
+            epsilon=epsilon,
+            inverse_temperature=inverse_temperature,
+            seed=seed,
+        )
+        self.tonic_dopamine, self.rate_learning_rate = tonic_dopamine, rate_learning_rate
+
+    def _fields(self, states: int, actions: int) -> Sequence[records.Field]:
+        return [
+            *self.FIELDS,
+            ("rate_learning_rate", "f8"),
+            ("durations", "f8", (states, actions)),
+            ("last_duration", "f8"),
+            ("first_state", "i8"),
+            ("is_under_way", "?"),
+        ]

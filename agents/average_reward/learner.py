@@ -1,0 +1,102 @@
+"""What the two chamber learners share beside their critic: exploration, settings and the frozen policy."""
+
+import math
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from agents.average_reward import critic
+from agents.average_reward.pricing import PricesTime
+from agents.base import Env
+from agents.chamber import ChamberAgent
+from agents.compiled import Internal, Setting
+from gym_vigor.equations import Floats
+from motivcore import checks, records
+from motivcore.jit import Kernel, rule
+from motivcore.streams import below, normal, uniform
+
+FIRST_LATENCY = 1.0  # seconds, for an action that the learner knows nothing about
+_PERSISTENCE = 0.95
+
+
+@rule
+def explores(me: Any, step: Any) -> Any:
+    """Decide whether to take `bout_action` whatever it seems worth.
+
+    Exploration comes in bouts of one action, now and then long ones (Dabney, Ostrovski & Barreto 2021).
+    Lone presses never show that a long ratio pays, since each one bears the cost of switching.
+    """
+    goes_on = me.bout_length > 0 and step.state % 2 == 0
+    if goes_on and uniform(me) * (me.bout_length + 1) < _PERSISTENCE * me.bout_length:
+        me.bout_length += 1
+    elif uniform(me) < max(me.epsilon, me.naive_steps / (me.naive_steps + me.experience + 1)):
+        me.bout_length, me.bout_action = 1, below(me, me.n_actions)
+    else:
+        me.bout_length = 0
+    return me.bout_length > 0
+
+
+@rule
+def in_range(me: Any, latency: float) -> Any:
+    return min(max(latency, me.shortest), me.longest)
+
+
+@rule
+def scattered(me: Any, latency: float) -> Any:
+    """Draw a log-normal latency around this one. The scatter is how a learner finds a better one."""
+    return in_range(me, latency * math.exp(me.latency_spread * normal(me)))
+
+
+class ChamberLearner(PricesTime, ChamberAgent):
+    """Learns from observations, rewards and durations. It is told only the spaces.
+
+    A subclass supplies `plan_kernel(subjects, states, features, chances, latencies)`, which writes one
+    subject's chance and aimed-for latency of each action in each situation, and changes nothing learned.
+    """
+
+    plan_kernel: ClassVar[Kernel]
+
+    learning_rate = Setting(checks.number, 0, 0.25)  # the critic's, at first; 0 stops all learning
+    epsilon = Setting(checks.probability)  # the chance of starting a bout of exploration
+    naive_steps = Setting(checks.number, 0)  # that chance starts at 1, and has halved after this many steps
+    latency_spread = Setting(checks.number, 0.01, 3)  # the standard deviation of the log latency
+
+    state_value = Internal()  # of the state that the last step left
+    prediction_error = Internal()
+    surprises = Internal()  # how often the learner has found the world changed
+
+    def __init__(
+        self, env: Env, seed: int | None, fields: Sequence[records.Field], **settings: float
+    ) -> None:
+        own: list[records.Field] = [
+            *((name, "f8") for name in ("epsilon", "naive_steps", "latency_spread")),
+            *((name, "i8") for name in ("bout_length", "bout_action")),
+        ]
+        super().__init__(env, seed=seed, fields=[*fields, *self.FIELDS, *own, *critic.FIELDS])
+        for name, value in settings.items():
+            setattr(self, name, value)
+
+    def best_action(self, observation: Any) -> tuple[int, float]:
+        """Return the likeliest action and the latency aimed for, without scatter."""
+        state, *features = self.situation(observation)
+        (chances,), (latencies,) = self._plan([state], [features])
+        action = int(chances.argmax())
+        return action, float(latencies[action])
+
+    def frozen_policy(self, states: NDArray[np.intp], features: Floats) -> tuple[Floats, Floats]:
+        """What the learner would do without exploring, in the form that `gym_vigor.exact.long_run` scores."""
+        chances, latencies = self._plan(states, features)
+        return chances[..., None], latencies[..., None]
+
+    def _plan(self, states: Any, features: Any) -> tuple[Floats, Floats]:
+        states, features = np.array(states, np.intp, ndmin=1), np.array(features, float, order="C")
+        if features.shape != (*states.shape, 2) or not np.isin(states, range(self.n_states)).all():
+            raise checks.InputError(
+                f"Each situation is a state from 0 to {self.n_states - 1} and two memories; "
+                f"got {states} and {features}"
+            )
+        chances, latencies = np.zeros((2, len(states), self.n_actions))
+        self.plan_kernel(self.memory, states, features, chances, latencies)
+        return chances, latencies

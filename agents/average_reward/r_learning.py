@@ -1,0 +1,113 @@
+"""Semi-Markov R-learning (Schwartz 1993) in the chamber, with Q kept as a value plus an advantage."""
+
+from typing import Any
+
+from agents.average_reward import advantages, critic
+from agents.average_reward.advantages import advantage, latency_at, peak
+from agents.average_reward.learner import FIRST_LATENCY, ChamberLearner, explores, in_range, scattered
+from agents.average_reward.pricing import surcharge
+from agents.base import Env
+from gym_vigor.env import chamber_of
+from motivcore.jit import kernel, rule
+
+
+@rule
+def _survey(me: Any, state: int, features: Any, price: float) -> Any:
+    """Find each action's peak and return the best action. Learning reuses the survey that chose the step."""
+    is_known = me.is_surveyed and me.surveyed_state == state and me.surveyed_price == price
+    if not (is_known and me.surveyed_features[0] == features[0] and me.surveyed_features[1] == features[1]):
+        me.is_surveyed, me.surveyed_state, me.surveyed_price = True, state, price
+        me.surveyed_features[0], me.surveyed_features[1] = features[0], features[1]
+        for action in range(me.n_actions):
+            me.peaks[action], me.places[action] = peak(me, me.curves[state, action], features, price)
+    best = 0
+    for action in range(1, me.n_actions):
+        best = action if me.peaks[action] > me.peaks[best] else best
+    return best
+
+
+@rule
+def _aim(me: Any, state: int, action: int) -> Any:
+    """Return the best latency, after `_survey`. It takes two tries to see what speed costs."""
+    if me.curves[state, action].tries < 2:
+        return in_range(me, FIRST_LATENCY)
+    return latency_at(me, me.places[action])
+
+
+@kernel
+def act(subjects: Any, shared: Any, steps: Any) -> None:
+    for me, step in zip(subjects, steps):
+        best = _survey(me, step.state, step.features, me.reward_rate + surcharge(me))
+        step.action = me.bout_action if explores(me, step) else best
+        step.latency = scattered(me, _aim(me, step.state, step.action))
+
+
+@kernel
+def observe(subjects: Any, shared: Any, steps: Any) -> None:
+    for me, step in zip(subjects, steps):
+        error = critic.appraise(me, step)
+        if me.learning_rate > 0:
+            if me.age == 0:
+                advantages.doubt_everything(me)
+            curve = me.curves[step.state, step.action]
+            is_greedy = step.action == _survey(me, step.state, step.features, me.reward_rate)
+            shortfall = me.peaks[step.action] - advantage(curve, step.features, step.latency, me.reward_rate)
+            advantages.learn_haste(curve, step)
+            miss = error - advantage(curve, step.features, step.latency, me.reward_rate)
+            advantages.learn_outlook(me, curve, step, miss)
+            # The value and the rate are the greedy policy's: other actions don't count, as in Schwartz's
+            # rule, and what the latency's scatter cost is given back.
+            critic.learn(me, step, error + shortfall if is_greedy else 0.0)
+            me.is_surveyed = False
+
+
+@kernel
+def plan(subjects: Any, states: Any, features: Any, chances: Any, latencies: Any) -> None:
+    me = subjects[0]
+    for i, state in enumerate(states):
+        chances[i, _survey(me, state, features[i], me.reward_rate + surcharge(me))] = 1
+        for action in range(me.n_actions):
+            latencies[i, action] = _aim(me, state, action)
+
+
+class RLearningAgent(ChamberLearner):
+    """Takes the action and latency with the highest advantage when a second costs k times `reward_rate`.
+
+    Values and `reward_rate` are those of the best policy at k = 1, whatever the agent does itself.
+    """
+
+    act_kernel, observe_kernel, plan_kernel = act, observe, plan
+
+    def __init__(
+        self,
+        env: Env,
+        *,
+        tonic_dopamine: float = 1.0,
+        learning_rate: float = 0.05,
+        epsilon: float = 0.05,
+        naive_steps: float = 200,
+        latency_spread: float = 0.6,
+        seed: int | None = None,
+    ) -> None:
+        chamber = chamber_of(env, type(self).__name__)
+        grid = advantages.search_grid(chamber.min_latency, chamber.max_latency)
+        fields = [
+            *advantages.fields(len(grid["grid"])),
+            *((name, "f8", (critic.N_ACTIONS,)) for name in ("peaks", "places")),
+            ("surveyed_features", "f8", (2,)),
+            ("surveyed_price", "f8"),
+            ("surveyed_state", "i8"),
+            ("is_surveyed", "?"),
+        ]
+        super().__init__(
+            env,
+            seed,
+            fields,
+            tonic_dopamine=tonic_dopamine,
+            learning_rate=learning_rate,
+            epsilon=epsilon,
+            naive_steps=naive_steps,
+            latency_spread=latency_spread,
+        )
+        for name, values in grid.items():
+            self.memory[name] = values
