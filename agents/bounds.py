@@ -97,7 +97,8 @@ def _spaces(env: Env) -> tuple[Any, Any]:
 def _chooses_latencies(env: Env) -> bool:
     from gym_vigor.env import FreeOperantEnv
 
-    return isinstance(env.unwrapped, FreeOperantEnv) and _spaces(env) == _spaces(env.unwrapped)
+    is_chamber = isinstance(env.unwrapped, FreeOperantEnv) and isinstance(env.action_space, gym.spaces.Tuple)
+    return is_chamber and _spaces(env) == _spaces(env.unwrapped)
 
 
 def random_agent(env: Env, *, seed: int | None = None) -> Agent:

@@ -5,6 +5,7 @@ import sys
 
 TOPICS = [
     "addiction",
+    "chamber",
 ]
 
 print("| Topic | Ratio | Measured | Target |\n|---|---|---|---|")

@@ -24,10 +24,16 @@ _HOMES = {
 }
 __getattr__ = exports(__name__, _HOMES)
 
-# The env checks its own calls and owns its horizon, so it needs no wrappers.
-gym.register(
-    "FreeOperant-v0",
-    entry_point="gym_vigor.env:FreeOperantEnv",
-    order_enforce=False,
-    disable_env_checker=True,
-)
+for _name, _module in {
+    "FreeOperant": "env",
+    "FreeOperantBox": "priced",
+    "FreeOperantDiscrete": "priced",
+}.items():
+    # The envs check their own calls and own their horizon, so they need no wrappers.
+    gym.register(
+        f"{_name}-v0",
+        entry_point=f"gym_vigor.{_module}:{_name}Env",
+        vector_entry_point=f"gym_vigor.vector:{_name}VectorEnv",
+        order_enforce=False,
+        disable_env_checker=True,
+    )

@@ -59,19 +59,19 @@ class DiscreteCode:
     def __init__(self, chamber: Chamber, n_latencies: int) -> None:
         count = checks.integer("n_latencies", n_latencies, 2, MAX_LATENCIES)
         self.latencies = np.geomspace(chamber.min_latency, chamber.max_latency, count)
-        self._pairs = [(a, latency) for a in range(chamber.n_actions) for latency in self.latencies.tolist()]
-        self.space = gym.spaces.Discrete(len(self._pairs))
+        self.pairs = [(a, latency) for a in range(chamber.n_actions) for latency in self.latencies.tolist()]
+        self.space = gym.spaces.Discrete(len(self.pairs))
 
     def decode(self, action: Any) -> tuple[int, float]:
         try:
             if (index := operator.index(action)) >= 0:
-                return self._pairs[index]
+                return self.pairs[index]
         except (TypeError, IndexError):
             pass
         raise checks.InputError(self.complaint(action))
 
     def complaint(self, action: Any) -> str:
-        return f"action must be a whole number from 0 to {len(self._pairs) - 1}; got {action!r}"
+        return f"action must be a whole number from 0 to {len(self.pairs) - 1}; got {action!r}"
 
 
 class BoxActions(gym.ActionWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):

@@ -31,7 +31,7 @@ _SETUP = records.layout(
         ("rate", "f8"),
         ("stamp", "f8"),  # tells one solution from another
         ("edges", "f8", (BINS + 1,)),
-        *((name, "f4", (BINS,)) for name in ("lows", "highs", "widths")),
+        *((name, "f4", (BINS,)) for name in ("lows", "highs", "widths", "inverse_widths")),
     ]
 )
 # A subject keeps the last envelope of each discrete state, since most steps can use it again.
@@ -39,8 +39,10 @@ FIELDS: list[records.Field] = [
     ("envelope_keys", "f8", (8, 5)),
     ("envelope_tops", "f8", (8, 4)),  # by state and action: the highest Q
     ("envelope_sums", "f4", (8, 4 * BINS)),  # running sums over an action's bins, relative to its top
-    ("scratch", "f4", (2 * _ROW,)),
-    ("action_tops", "f8", (4,)),
+    # Room to work in.
+    ("blended_gains", "f4", (4, _ROW)),
+    ("peaks", "f4", (4, BINS)),
+    ("action_sums", "f8", (4,)),
 ]
 
 
@@ -50,7 +52,7 @@ def tables(solution: Solution) -> tuple[Any, ...]:
     chamber, lattice, (terms, values) = solution.chamber, solution.lattice, solution.model
     edges, setup = np.geomspace(chamber.min_latency, chamber.max_latency, BINS + 1), np.zeros(1, _SETUP)
     stamp = 1 + zlib.crc32(terms.tobytes())
-    setup[0] = solution.optimal_rate, stamp, edges, edges[:-1], edges[1:], np.diff(edges)
+    setup[0] = solution.optimal_rate, stamp, edges, edges[:-1], edges[1:], np.diff(edges), 1 / np.diff(edges)
     # Without a clock, gain is the same at every latency: the table is one node of zeros.
     n_nodes = values.shape[1] if terms["is_timed"] else 1
     gains = np.zeros((2, n_nodes, lattice.n_actions, _ROW), np.float32)
@@ -84,32 +86,39 @@ def _rows(terms: Any, step: Any) -> Any:
 
 
 @rule
-def _peak(gain: Any, slope: Any, low: Any, high: Any, vigor_cost: Any, price: Any) -> Any:
-    """Return the highest Q in a bin, but for the unit cost, and its latency."""
+def _peak(slope: Any, low: Any, high: Any, vigor_cost: Any, price: Any) -> Any:
+    """Return the highest Q in a bin, but for the unit cost and the gain at `low`, and its latency."""
     latency = best_latency_rule(vigor_cost, price - slope, low, high)
-    return gain + slope * (latency - low) - latency_cost_rule(latency, vigor_cost, price), latency
+    return slope * (latency - low) - latency_cost_rule(latency, vigor_cost, price), latency
 
 
 @rule
-def _envelop(me: Any, terms: Any, setup: Any, gains: Any, rows: Any, state: int) -> None:
-    (starts, weights), scratch, sums = rows, me.scratch, me.envelope_sums[state]
-    price, sharpness = np.float32(me.tonic_dopamine * setup.rate), me.inverse_temperature / math.log(2)
+def _find_peaks(me: Any, terms: Any, setup: Any, gains: Any, rows: Any, previous: int) -> None:
+    (starts, weights), blended, peaks = rows, me.blended_gains, me.peaks
+    for k in range(0, me.n_actions * _ROW, WIDTH):
+        blend = lanes.filled(0.0)
+        for corner in range(4):
+            blend = blend + lanes.load(gains, starts[corner] + k) * weights[corner]
+        lanes.store(blended, k, blend)
+    price = np.float32(me.tonic_dopamine * setup.rate)
     for action in range(me.n_actions):
-        for k in range(0, _ROW, WIDTH):
-            blend, at = lanes.filled(0.0), action * _ROW + k
-            for corner in range(4):
-                blend = blend + lanes.load(gains, starts[corner] + at) * weights[corner]
-            lanes.store(scratch, k, blend)
-        vigor_cost = np.float32(terms.vigor_cost[action, state // 2])
+        vigor_cost, row, out = np.float32(terms.vigor_cost[action, previous]), blended[action], peaks[action]
         for k in range(BINS):
-            slope = (scratch[k + 1] - scratch[k]) / setup.widths[k]
-            scratch[_ROW + k] = _peak(scratch[k], slope, setup.lows[k], setup.highs[k], vigor_cost, price)[0]
-        peaks = lanes.load(scratch, _ROW)
+            slope = (row[k + 1] - row[k]) * setup.inverse_widths[k]
+            out[k] = row[k] + _peak(slope, setup.lows[k], setup.highs[k], vigor_cost, price)[0]
+
+
+@rule
+def _sum_envelope(me: Any, terms: Any, setup: Any, state: int) -> None:
+    sums, sharpness = me.envelope_sums[state], me.inverse_temperature / math.log(2)
+    for action in range(me.n_actions):
+        peaks = me.peaks[action]
+        highest = lanes.load(peaks, 0)
         for k in range(WIDTH, BINS, WIDTH):
-            peaks = lanes.maximum(peaks, lanes.load(scratch, _ROW + k))
-        top, total = lanes.largest(peaks), np.float32(0)
+            highest = lanes.maximum(highest, lanes.load(peaks, k))
+        top, total = lanes.largest(highest), np.float32(0)
         for k in range(0, BINS, WIDTH):
-            heights = lanes.exp2((lanes.load(scratch, _ROW + k) - top) * sharpness)
+            heights = lanes.exp2((lanes.load(peaks, k) - top) * sharpness)
             running = lanes.running_sum(heights * lanes.load(setup.widths, k)) + total
             lanes.store(sums, action * BINS + k, running)
             total = lanes.last(running)
@@ -132,9 +141,9 @@ def _is_stale(me: Any, terms: Any, setup: Any, step: Any) -> bool:
 
 @rule
 def _weigh_actions(me: Any, view: Any, step: Any) -> Any:
-    """Put the running sum of the envelope's mass by action in the scratch, and return its total."""
+    """Put the running sum of the envelope's mass by action in `action_sums`, and return its total."""
     terms, memories, state = view[0], (np.float64(step.features[0]), np.float64(step.features[1])), step.state
-    tops, best = me.action_tops, -math.inf
+    tops, best = me.action_sums, -math.inf
     for action in range(me.n_actions):
         untabled = 0.0 if terms.is_timed else bellman.gain(view, state % 2, memories, action, terms.shortest)
         tops[action] = me.envelope_tops[state, action] + untabled
@@ -152,7 +161,7 @@ def _draw(me: Any, terms: Any, setup: Any, gains: Any, rows: Any, total: float, 
     for _ in range(_MAX_ATTEMPTS):
         action, target = 0, uniform(me) * total
         for each in range(me.n_actions - 1):
-            action += target >= me.action_tops[each]
+            action += target >= me.action_sums[each]
         chosen, target = 0, (1 - uniform(me)) * sums[(action + 1) * BINS - 1]
         for k in range(0, BINS, WIDTH):
             chosen += lanes.count_below(lanes.load(sums, action * BINS + k), target)
@@ -165,7 +174,7 @@ def _draw(me: Any, terms: Any, setup: Any, gains: Any, rows: Any, total: float, 
             setup.edges[chosen + 1],
             terms.vigor_cost[action, step.state // 2],
         )
-        peak, step.latency = _peak(0.0, rise / (high - low), low, high, vigor_cost, price)
+        peak, step.latency = _peak(rise / (high - low), low, high, vigor_cost, price)
         step.action, share = action, uniform(me)
         latency = min(low + share * (high - low), high)
         shortfall = me.inverse_temperature * (
@@ -183,6 +192,7 @@ def act(subjects: Any, shared: Any, steps: Any) -> None:
     for me, step in zip(subjects, steps):
         rows = _rows(terms, step)
         if _is_stale(me, terms, setup, step):
-            _envelop(me, terms, setup, gains, rows, step.state)
+            _find_peaks(me, terms, setup, gains, rows, step.state // 2)
+            _sum_envelope(me, terms, setup, step.state)
         total = _weigh_actions(me, (terms, values, setup.rate, 0.0), step)
         _draw(me, terms, setup, gains, rows, total, step)

@@ -68,16 +68,23 @@ def _vertex(left: float, middle: float, right: float) -> float:
 
 
 @rule
-def _best(view: Any, space: Any, state: int, memories: Any, action: int) -> tuple[float, float]:
-    """Return an action's highest Q and its latency, after `_survey`."""
+def _best(
+    view: Any, space: Any, state: int, memories: Any, action: int, to_beat: float
+) -> tuple[float, float]:
+    """Return an action's highest Q and its latency, after `_survey`: roughly, if it is far below `to_beat`."""
     grid, gains = space
     top, at = -math.inf, 0
     for k in range(len(grid)):
         q = gains[action, k] - cost(view, state // 2, action, grid[k])
         if q > top:
             top, at = q, k
-    best = grid[at]
-    latency, stretch = grid[min(max(at, 1), len(grid) - 2)], grid[1] / grid[0]
+    best, middle = grid[at], min(max(at, 1), len(grid) - 2)
+    drop = 0.0  # between grid points Q rises by less than it changes from one to the next
+    for k in (middle - 1, middle + 1):
+        drop = max(drop, top - gains[action, k] + cost(view, state // 2, action, grid[k]))
+    if top + drop < to_beat:
+        return top, best
+    latency, stretch = grid[middle], grid[1] / grid[0]
     for _ in range(2):
         steps = _vertex(
             q_value(view, state, memories, action, latency / stretch),
@@ -98,7 +105,7 @@ def best_of_each_action(model: Any, prices: Any, space: Any, where: Any, qs: Any
         memories = features[i, 0], features[i, 1]
         _survey(view, space, states[i] % 2, memories)
         for action in range(qs.shape[1]):
-            qs[i, action], latencies[i, action] = _best(view, space, states[i], memories, action)
+            qs[i, action], latencies[i, action] = _best(view, space, states[i], memories, action, -math.inf)
 
 
 @kernel
@@ -129,7 +136,7 @@ def improve(model: Any, prices: Any, space: Any, features: Any, actions: Any, la
                 state = state_rule(previous, pellet)
                 top = q_value(view, state, memories, actions[state, node], latencies[state, node]) - _NOISE
                 for action in range(len(space[1])):
-                    q, latency = _best(view, space, state, memories, action)
+                    q, latency = _best(view, space, state, memories, action, top)
                     if q > top:
                         top, actions[state, node], latencies[state, node] = q, action, latency
                 top -= prices[1]

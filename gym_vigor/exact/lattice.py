@@ -11,13 +11,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_vigor import dynamics, schedules
-from gym_vigor.chamber import POKE, PRESS, PRESS2, Chamber, state_rule
+from gym_vigor.chamber import LEVER_ACTIONS, POKE, PRESS, PRESS2, Chamber, state_rule
 from gym_vigor.schedules import COUNTED, EXTINCTION, RANDOM_INTERVAL, RANDOM_RATIO
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.jit import rule
 
 MAX_NODES = 20_000
+MAX_TIMED_NODES = 4_100  # FR100 beside an interval
 _INTERVAL_NODES = {1: 161, 2: 41}  # by the number of levers that have a memory
 
 _TERMS = records.layout([*dynamics.TERMS, ("settings", "f8", (2,)), ("nodes", "i8", (2,)), ("is_timed", "?")])
@@ -52,9 +53,9 @@ class Lattice:
             {COUNTED: setting, RANDOM_INTERVAL: fineness}.get(kind, 1)
             for kind, setting in zip(terms.kinds, terms.settings)
         ]
-        if terms.nodes.prod() > MAX_NODES:
+        if terms.nodes.prod() > (most := MAX_TIMED_NODES if terms.is_timed else MAX_NODES):
             raise UnsolvableError(
-                f"{chamber.label} has {terms.nodes.prod():,} states of memory; the solver takes {MAX_NODES:,}"
+                f"{chamber.label} has {terms.nodes.prod():,} states of memory; the solver takes {most:,}"
             )
         self.n_actions = chamber.n_actions
         self.shape = (2 * self.n_actions, *terms.nodes.tolist())
@@ -66,6 +67,12 @@ class Lattice:
         states, first, second = np.indices(self.shape).reshape(3, -1)
         self.states: NDArray[np.intp] = states
         self.features: NDArray[np.float64] = np.column_stack([memories[0][first], memories[1][second]])
+        # Only a press can lower a memory. With the points that follow such a press last, and the rest by
+        # node, a policy's matrix is nearly triangular, and factors ten times faster than in SciPy's own order.
+        follows_fall = np.zeros(self.size, bool)
+        for action, node, count in zip(LEVER_ACTIONS, (first, second), terms.nodes):
+            follows_fall |= (states // 2 == action) & (node == 0) & (count > 1)
+        self.order = np.lexsort((-second, -first, follows_fall))
 
 
 @rule

@@ -94,8 +94,10 @@ class Chain:
             filled = rows[2][: ends[-1]].copy(), columns[: ends[-1]].copy(), ends
             blocks.append(sparse.csr_array(filled, shape=(len(chances), lattice.size)))
         moves = sparse.vstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
-        self._transposed = splu((sparse.eye_array(lattice.size, format="csr") - (1 - RESTART) * moves).T)
-        self._occupancy = np.maximum(self._transposed.solve(np.eye(1, lattice.size, self.start)[0]), 0)
+        self._order = lattice.order
+        matrix = sparse.eye_array(lattice.size) - (1 - RESTART) * moves[self._order][:, self._order]
+        self._factors = splu(matrix.tocsc(), "NATURAL", diag_pivot_thresh=0, relax=1, panel_size=4)
+        self._occupancy = np.maximum(self._solve(np.eye(1, lattice.size, self.start)[0], "T"), 0)
         self._occupancy /= self._occupancy.sum()
 
     def mean(self, per_step: Floats) -> Any:
@@ -104,9 +106,14 @@ class Chain:
 
     def values(self, per_step: Floats) -> Floats:
         """Return how much more of something with mean zero lies ahead of each point than of the start."""
-        ahead: Floats = self._transposed.solve(per_step, trans="T")
+        ahead = self._solve(per_step, "N")
         ahead -= ahead[self.start]
         return ahead
+
+    def _solve(self, right: Floats, transpose: str) -> Floats:
+        answer = np.empty(len(right))
+        answer[self._order] = self._factors.solve(right[self._order], transpose)
+        return answer
 
 
 def long_run(chamber: Chamber, policy: Policy) -> dict[str, float]:

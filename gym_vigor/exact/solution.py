@@ -18,7 +18,8 @@ from motivcore import checks
 MAX_INVERSE_TEMPERATURE = 1000.0
 MAX_DOPAMINE = 1000.0
 _MAX_ROUNDS = 200
-_TOLERANCE = 1e-8  # of the largest value, or of 1
+_TOLERANCE = 1e-8  # of the food's utility, or of 1
+_ROUNDING = 1e-13  # of the largest value
 
 
 class Solution:
@@ -131,6 +132,6 @@ def _iterate(chamber: Chamber, time_price: float | None) -> Solution:
         rise = bellman.improve(
             (lattice.terms, values.copy()), (rate, per_step), space, lattice.features, *policy
         )
-        if rise <= _TOLERANCE * max(1.0, np.abs(values).max()):
+        if rise <= _TOLERANCE * max(1.0, abs(chamber.food_utility)) + _ROUNDING * np.abs(values).max():
             return Solution(chamber, lattice, rate, values)
     raise UnsolvableError(f"The solver did not settle in {_MAX_ROUNDS} rounds for {chamber}")
