@@ -133,7 +133,9 @@ def _fit_one(
         return Outcome(count, problems=[history.problem])
     score = candidates.scorer(history, pulse)
     surface = search.Surface(score.log_likelihoods, len(ranges))
-    search.maximise(surface, may_be_smooth=not any(each.is_whole for each in ranges.values()))
+    may_be_smooth = not any(each.is_whole for each in ranges.values())
+    is_cheap = candidates.form is not None and not candidates.is_simulated
+    search.maximise(surface, may_be_smooth=may_be_smooth, is_cheap=is_cheap)
     if not with_intervals:
         return Outcome(count, surface.best()[1])
     axes = np.eye(len(ranges))

@@ -14,7 +14,16 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _COLUMNS = ("model", "parameter", "subject", "true", "recovered", "low", "high", "identified", "covered")
-_FIGURES = ("subjects", "identified", "correlation", "rank_correlation", "error", "relative_error", "bias", "coverage")
+_FIGURES = (
+    "subjects",
+    "identified",
+    "correlation",
+    "rank_correlation",
+    "error",
+    "relative_error",
+    "bias",
+    "coverage",
+)
 
 
 @dataclass(repr=False, eq=False)

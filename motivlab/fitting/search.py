@@ -57,7 +57,7 @@ def spread(size: int) -> Floats:
     return points
 
 
-def maximise(surface: Surface, *, may_be_smooth: bool = True) -> None:
+def maximise(surface: Surface, *, may_be_smooth: bool, is_cheap: bool) -> None:
     """Climb by slopes where the surface has them. Steps and plateaus get a search that needs none."""
     if surface.size == 0:
         surface(np.zeros((1, 0)))
@@ -72,6 +72,8 @@ def maximise(surface: Surface, *, may_be_smooth: bool = True) -> None:
         for start in elsewhere[: surface.size - 1]:
             climb(surface, start)
     elif surface.size == 1:
+        if is_cheap:  # the highest step can be narrow, and far from the next highest
+            surface(np.linspace(0, 1, 257)[:, None])
         _zoom(surface)
     else:
         optimize.differential_evolution(

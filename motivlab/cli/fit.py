@@ -1,0 +1,174 @@
+"""`motivlab fit` and `recover`."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Argument, Option
+
+import motivlab
+from motivcore import checks
+from motivcore.checks import InputError
+from motivlab.cli import options as shared
+from motivlab.cli import read
+from motivlab.cli.options import assignments
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+Models = Annotated[
+    list[str],
+    Argument(
+        metavar="MODEL...",
+        help="vigor, lognormal or exponential for events; agents for choices, by name or as file.py:Class.",
+    ),
+]
+Free = Annotated[list[str] | None, Option(metavar="NAME[=LOW,HIGH]", help="A parameter to fit. Repeat it.")]
+Fixed = Annotated[
+    list[str] | None, Option("--fix", metavar="NAME=VALUE", help="A fixed parameter. Repeat it.")
+]
+Schedule = Annotated[str | None, Option(help="The ratio schedule, such as FR5 or RR10.")]
+Resolution = Annotated[float | None, Option(help="The tick of the clock, in seconds.")]
+EnvId = Annotated[str | None, Option("--in", metavar="ENV", help="The env in which the choices are made.")]
+Out = Annotated[Path | None, Option(help="A folder for the tables and the figure.")]
+
+
+def fit(
+    file: read.File,
+    models: Models,
+    free: Free = None,
+    fixed: Fixed = None,
+    schedule: Schedule = None,
+    resolution: Resolution = None,
+    latency_range: Annotated[
+        tuple[float, float] | None, Option(metavar="SHORTEST LONGEST", help="[default: 0.05 60]")
+    ] = None,
+    env: EnvId = None,
+    env_settings: shared.EnvSettings = None,
+    actions: Annotated[int | None, Option(help="The number of actions, without --in.")] = None,
+    array: read.Arrays = None,
+    layout: read.Layout = None,
+    name: read.Names = None,
+    ignore: read.Ignore = None,
+    tick: read.Tick = None,
+    column: read.Columns = None,
+    options: read.ReaderOptions = None,
+    seed: shared.Seed = 0,
+    workers: shared.Workers = None,
+    out: Out = None,
+) -> None:
+    """Fit models to a lab's response times or choices."""
+    from motivlab.fitting.fitter import are_laws, refuse_unused
+    from motivlab.fitting.laws import LAWS
+    from motivlab.fitting.models import named
+    from motivlab.tables import show
+
+    if schedule or array or are_laws(named(models, None, None)):
+        for each in models:
+            checks.one_of("model of response times", each, LAWS)
+        data = read.events_in(file, array, layout, name, ignore, tick, column, options)
+    else:
+        refuse_unused("choices", layout=layout, name=name, ignore=ignore, tick=tick)
+        data = read.called(motivlab.read_choices, file, {}, column, options)
+    _make_room(out, file)
+    found = motivlab.fit(
+        data,
+        models,
+        free=_ranges(free),
+        fixed=assignments(fixed),
+        schedule=schedule,
+        resolution=resolution,
+        latency_range=latency_range,
+        env=env,
+        env_kwargs=assignments(env_settings),
+        actions=actions,
+        seed=seed,
+        workers=workers,
+    )
+    shown = found.readable()
+    show(shown, "Estimates, with 95% intervals")
+    if len(shown) < len(found.subjects):
+        print(
+            f"... and {len(found.subjects) - len(shown):,} more rows{'' if out else '; --out saves them all'}"
+        )
+    if len(models) > 1:
+        show(
+            found.comparison.map(lambda each: f"{each:.1f}" if isinstance(each, float) else each),
+            "Models, best first",
+        )
+    _finish(found, out, "fit", {"subjects": found.subjects, "comparison": found.comparison})
+
+
+def recover(
+    models: Models,
+    free: Free = None,
+    fixed: Fixed = None,
+    true: Annotated[
+        list[str] | None, Option(metavar="NAME=LOW,HIGH", help="What to simulate. Repeat it.")
+    ] = None,
+    subjects: Annotated[int, Option(help="How many subjects of each model.")] = 50,
+    env: EnvId = None,
+    env_settings: shared.EnvSettings = None,
+    steps: shared.Steps = None,
+    schedule: Schedule = None,
+    presses: Annotated[int | None, Option(help="How many each subject makes. [default: 200]")] = None,
+    resolution: Resolution = None,
+    seed: shared.Seed = 0,
+    workers: shared.Workers = None,
+    out: Out = None,
+) -> None:
+    """Simulate subjects with known parameters, and fit them."""
+    from motivlab.tables import show
+
+    _make_room(out)
+    found = motivlab.recover(
+        models,
+        free=_ranges(free),
+        fixed=assignments(fixed),
+        true=assignments(true),
+        subjects=subjects,
+        env=env,
+        env_kwargs=assignments(env_settings),
+        steps=steps,
+        schedule=schedule,
+        presses=presses,
+        resolution=resolution,
+        seed=seed,
+        workers=workers,
+    )
+    show(found.summary.round(3), "True against recovered")
+    confusion = found.confusion.reset_index()
+    if len(models) > 1:
+        show(confusion.round(2), "The share of each row's subjects that each column's model fits best")
+    _finish(
+        found, out, "recovery", {"subjects": found.subjects, "summary": found.summary, "confusion": confusion}
+    )
+
+
+def _ranges(free: list[str] | None) -> dict[str, Any] | None:
+    return assignments(each if "=" in each else f"{each}=None" for each in free) if free else None
+
+
+def _make_room(out: Path | None, source: Path | None = None) -> None:
+    """Fail before the work, not after it."""
+    if out:
+        out.mkdir(parents=True, exist_ok=True)
+        if source and source.name.startswith("fit_") and source.resolve().parent == out.resolve():
+            raise InputError(f"The results could overwrite {source}; choose another --out")
+
+
+def _finish(found: Any, out: Path | None, prefix: str, tables: "dict[str, pd.DataFrame]") -> None:
+    """The files' prefix keeps them from replacing those of a run in the same folder."""
+    from motivcore.files import replacing
+    from motivlab.tables import write_csv
+
+    for note in found.notes:
+        print(f"Note: {note}")
+    if out is None:
+        return
+    for name, table in tables.items():
+        write_csv(table, out / f"{prefix}_{name}.csv")
+    with replacing(out / f"{prefix}_notes.txt") as scratch:
+        scratch.write_text("".join(f"{note}\n" for note in found.notes), encoding="utf-8")
+    with replacing(out / f"{prefix}.png") as scratch:
+        found.plot().savefig(scratch, format="png")
+    print(f"Saved in {out}")
