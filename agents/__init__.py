@@ -7,6 +7,7 @@ from agents.registry import ZOO, make
 from motivcore.lazy import exports
 
 if TYPE_CHECKING:
+    from agents.checking import check_agent
     from agents.compiled import Internal, KernelAgent, Setting
     from agents.discrete import DiscreteAgent
     from agents.dual import DualAgent
@@ -27,6 +28,7 @@ __all__ = [
     "Setting",
     "Transition",
     "VigorAgent",
+    "check_agent",
     "load",
     "make",
 ]
@@ -42,6 +44,7 @@ __getattr__ = exports(
         "SB3Agent": "sb3",
         "Setting": "compiled",
         "VigorAgent": "vigor",
+        "check_agent": "checking",
         "load": "storage",
     },
 )

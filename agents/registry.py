@@ -3,7 +3,7 @@
 import importlib.util
 import pkgutil
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,6 +63,19 @@ def make(agent: str | Maker, env: Env, **params: Any) -> Agent:
     maker = resolve(agent)
     checks.options(f"{getattr(maker, '__name__', 'agent')} parameter", maker, params, skip=1)
     return maker(env, **params)
+
+
+def make_seeded(maker: Maker, env: Env, seed: int, params: Mapping[str, Any]) -> Agent:
+    """Build one subject's agent, insisting on what a population needs of it."""
+    name, taken = getattr(maker, "__name__", repr(maker)), checks.parameters(maker)
+    if "seed" not in taken and all(each.kind is not each.VAR_KEYWORD for each in taken.values()):
+        raise checks.InputError(f"{name} must take the env and a keyword `seed`: (env, *, seed=None)")
+    if missing := sorted(getattr(maker, "__abstractmethods__", ())):
+        raise checks.InputError(f"{name} must define {' and '.join(missing)}")
+    agent = make(maker, env, **params, seed=seed)
+    if not isinstance(agent, Agent):
+        raise checks.InputError(f"{name} must give a subclass of agents.Agent; it gave {agent!r}")
+    return agent
 
 
 def _import(module: str) -> Any:

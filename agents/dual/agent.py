@@ -112,6 +112,10 @@ class DualAgent(TabularAgent):
         max_successors: int = 32,
         seed: int | None = None,
     ) -> None:
+        if type(self).plan is not DualAgent.plan and type(self).act is DualAgent.act:
+            raise checks.InputError(
+                f"{type(self).__name__} overrides plan, which act never calls; override act too"
+            )
         checks.integer("DualAgent's number of states", discrete_sizes(env, self)[0], 1, MAX_STATES)
         self.max_successors = checks.integer("max_successors", max_successors, 1, MAX_STATES)
         super().__init__(

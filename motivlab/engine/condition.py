@@ -1,7 +1,6 @@
 """One checked combination of env, agent and protocol: all that a life needs but its seeds."""
 
 import contextlib
-import inspect
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
@@ -97,17 +96,8 @@ class Condition:
         return envs.make(self.env, self.env_kwargs | subject.env_draws)
 
     def make_agent(self, env: Env, subject: Subject) -> Agent:
-        taken = checks.parameters(self.agent)
-        if "seed" not in taken and all(each.kind != inspect.Parameter.VAR_KEYWORD for each in taken.values()):
-            raise checks.InputError(
-                f"{self.agent!r} must take the env and a keyword `seed`: (env, *, seed=None)"
-            )
-        agent = registry.make(
-            self.agent, env, **(self.agent_kwargs | subject.agent_draws), seed=subject.agent_seed
-        )
-        if not isinstance(agent, Agent):
-            raise checks.InputError(f"{self.agent!r} must give a subclass of agents.Agent; it gave {agent!r}")
-        return agent
+        params = self.agent_kwargs | subject.agent_draws
+        return registry.make_seeded(self.agent, env, subject.agent_seed, params)
 
     @contextlib.contextmanager
     def living(self, subject: Subject) -> Iterator[tuple[Env, Agent]]:
