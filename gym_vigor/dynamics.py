@@ -13,8 +13,9 @@ from motivcore.forms import EnvForm
 from motivcore.jit import kernel, rule
 from motivcore.streams import uniform
 
-EVENTS = ("press", "poke", "other", "press2", "pellet", "eat")  # an action's bit is its number
-_PELLET, _EAT = 1 << EVENTS.index("pellet"), 1 << EVENTS.index("eat")
+# An action's bit is its number. "pellet2" marks those pellets that the second lever delivered.
+EVENTS = ("press", "poke", "other", "press2", "pellet", "eat", "pellet2")
+_PELLET, _EAT, _PELLET2 = (1 << EVENTS.index(name) for name in ("pellet", "eat", "pellet2"))
 
 _SUBJECT: list[records.Field] = [
     # The fields of a `Lever`, for each lever.
@@ -120,7 +121,7 @@ def _press(me: Any, rules: Any, i: int, step: Any) -> None:
         if uniform(me) < (me.told_chance if kind == IN_PYTHON else chance_rule(kind, value, _lever(me, i))):
             me.pellet, me.presses[i], me.since_pellet[i] = 1, 0, 0.0
             me.pellets[i] += 1
-            step.events |= _PELLET
+            step.events |= _PELLET | i * _PELLET2
             step.level = value * rules.is_progressive[i]
     me.since_press[i] = 0.0
 

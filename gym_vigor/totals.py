@@ -27,6 +27,8 @@ def rates(totals: Mapping[str, Any], n_levers: int) -> Columns:
     if n_levers == 2:
         columns["lever1_presses_per_minute"] = _per(totals["press"], minutes)
         columns["lever2_presses_per_minute"] = _per(totals["press2"], minutes)
+        columns["lever1_rewards_per_minute"] = _per(totals["pellet"] - totals["pellet2"], minutes)
+        columns["lever2_rewards_per_minute"] = _per(totals["pellet2"], minutes)
     return columns
 
 

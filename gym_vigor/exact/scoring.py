@@ -9,7 +9,7 @@ from scipy import sparse, special
 from scipy.sparse.linalg import splu
 
 from gym_vigor import dynamics, totals
-from gym_vigor.chamber import ACTIONS, START, Chamber, state_rule
+from gym_vigor.chamber import ACTIONS, PRESS2, START, Chamber, state_rule
 from gym_vigor.equations import Floats
 from gym_vigor.exact.lattice import Lattice, successors
 from motivcore import records
@@ -27,7 +27,7 @@ _CHUNK = 512  # points that a policy is asked about at once
 # What one step from a point brings on average.
 _STEP = records.layout(
     [
-        *((name, "f8") for name in ("reward", "duration", "pellet")),
+        *((name, "f8") for name in ("reward", "duration", "pellet", "pellet2")),
         ("taken", "f8", (4,)),
         ("waited", "f8", (4,)),
     ]
@@ -66,6 +66,7 @@ def _fill(
                 step.reward += chance * reward
                 step.duration += chance * duration
                 step.pellet += chance * pays
+                step.pellet2 += chance * pays * (action == PRESS2)
                 step.taken[action] += chance
                 step.waited[action] += chance * latency
                 for corner in range(4 if chance > _NEGLIGIBLE else 0):

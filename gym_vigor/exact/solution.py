@@ -18,6 +18,7 @@ from motivcore import checks
 MAX_INVERSE_TEMPERATURE = 1000.0
 MAX_DOPAMINE = 1000.0
 _MAX_ROUNDS = 200
+_MAX_LATENCIES = 4000
 _TOLERANCE = 1e-8  # of the food's utility, or of 1
 _ROUNDING = 1e-13  # of the largest value
 
@@ -61,7 +62,11 @@ class Solution:
     def softmax(self, inverse_temperature: float, tonic_dopamine: float = 1.0) -> Policy:
         """Return Eq. 3."""
         beta = checks.number("inverse_temperature", inverse_temperature, 0, MAX_INVERSE_TEMPERATURE)
-        latencies, widths = latency_quadrature(self.chamber, max(128, int(72 * math.sqrt(beta))))
+        # Enough points to have one in each standard deviation of the sharpest peak, in log latency.
+        chamber, price = self.chamber, max(map(abs, self._prices(tonic_dopamine)))
+        sharpness = math.sqrt(2 * beta * max(3.0, math.sqrt(chamber.vigor_cost_table().max() * price)))
+        count = math.pi / 2 * math.log(chamber.max_latency / chamber.min_latency) * sharpness
+        latencies, widths = latency_quadrature(chamber, min(max(int(count), 64), _MAX_LATENCIES))
 
         def policy(states: NDArray[np.intp], features: Floats) -> tuple[Floats, Floats]:
             qs = self.q(states, features, latencies, tonic_dopamine)
