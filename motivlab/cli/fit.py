@@ -33,7 +33,9 @@ Out = Annotated[Path | None, Option(help="A folder for the tables and the figure
 
 
 def fit(
-    file: read.File,
+    file: Annotated[
+        Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Med-PC file, or a recorded run's folder.")
+    ],
     models: Models,
     free: Free = None,
     fixed: Fixed = None,
@@ -62,7 +64,20 @@ def fit(
     from motivlab.fitting.models import named
     from motivlab.tables import show
 
-    if schedule or array or are_laws(named(models, None, None)):
+    data: Any
+    if file.is_dir():
+        refuse_unused(
+            "a saved run",
+            array=array,
+            layout=layout,
+            name=name,
+            ignore=ignore,
+            tick=tick,
+            column=column,
+            read=options,
+        )
+        data = motivlab.load(file)
+    elif schedule or array or are_laws(named(models, None, None)):
         for each in models:
             checks.one_of("model of response times", each, LAWS)
         data = read.events_in(file, array, layout, name, ignore, tick, column, options)

@@ -1,5 +1,6 @@
 """`motivlab read`: a lab's file into the event table."""
 
+import warnings
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -108,7 +109,8 @@ def called(
         )
     arguments |= assignments(options)
     checks.options(f"argument of {reader.__name__}", reader, arguments, skip=1)
-    return reader(file, **arguments)
+    with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes are printed instead
+        return reader(file, **arguments)
 
 
 def _pairs(given: Iterable[str] | None, example: str) -> list[tuple[str, str]]:

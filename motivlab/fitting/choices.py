@@ -63,7 +63,12 @@ class ChoiceFitter:
     def fit(self, name: str, sharing: Sharing) -> list[Outcome]:
         options = self._options[name]
         self.candidates[name] = chosen = options[0] if len(options) == 1 else self._pilot(name, sharing)
-        if chosen.is_simulated:
+        if chosen.paths > 1:
+            self.notes.append(
+                f"{name} learns at random, and the fit averages over what it might have learnt. That can "
+                "bias its estimates, so they have no intervals; motivlab.recover shows by how much."
+            )
+        elif chosen.is_simulated:
             self.notes.append(f"The likelihood of {name} is simulated, so it varies a little with the seed.")
         return self._share(sharing, name, chosen, self.subjects, with_intervals=True)
 
@@ -154,6 +159,10 @@ def _fit_one(
         outcome.estimates[name] = Estimate.judged(
             best, low, high, profiles.open_sides(surface, ends[index], axes[index], faces), scale
         )
+    if candidates.paths > 1:  # intervals from this likelihood cover the truth far too seldom
+        outcome.is_approximate = True
+        for name, each in outcome.estimates.items():
+            outcome.estimates[name] = each._replace(low=math.nan, high=math.nan)
     by_chance = -count * math.log(n_actions)
     outcome.figures["pseudo_r2"] = 1 - level / by_chance
     if ranges and level - len(ranges) <= by_chance:

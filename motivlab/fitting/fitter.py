@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import gymnasium as gym
+import numpy as np
 import pandas as pd
 
 from motivcore import checks
@@ -13,10 +15,11 @@ from motivlab.fitting.laws import LAWS
 from motivlab.fitting.models import Model, Models, named
 from motivlab.fitting.result import Fit
 from motivlab.fitting.sharing import Sharing
+from motivlab.results import Result
 
 
 def fit(
-    data: pd.DataFrame,
+    data: pd.DataFrame | Result,
     model: Models,
     *,
     free: Sequence[str] | Mapping[str, Any] | None = None,
@@ -35,6 +38,7 @@ def fit(
 
     Args:
         data: An event table, for "vigor", "lognormal" and "exponential", or a table of choices, for agents.
+            A recorded `Result` gives either, and its env or schedule too.
         model: One of those laws, an agent as `run` takes it, or a `Model`; or a list or dict of them.
         free: The agent's parameters to fit: names, or a mapping from each to its (low, high).
         fixed: Values of other parameters.
@@ -48,12 +52,21 @@ def fit(
         workers: Cores to use; all by default. The result is the same with any number.
         progress: Whether a long fit shows its progress.
     """
+    models, seed = named(model, free, fixed), checks.integer("seed", seed, 0, 2**64 - 1)
+    if isinstance(data, Result):
+        its_env, options = _constant_env(data)
+        if are_laws(models):
+            schedule = schedule or options.get("schedule")
+            if latency_range is None and "min_latency" in options:
+                latency_range = options["min_latency"], options["max_latency"]
+        elif env is None and actions is None and its_env:
+            env, env_kwargs = its_env, options | dict(env_kwargs or {})
+        data = _one_name_each(data.events if are_laws(models) else data.steps, data.varied)
     if not isinstance(data, pd.DataFrame):
         raise InputError(
-            "data must be a table: a result's .steps or .events, or what read_choices, read_events or "
-            f"read_medpc returns; got {type(data).__name__}"
+            "data must be a recorded result, or a table such as read_choices, read_events or read_medpc "
+            f"returns; got {type(data).__name__}"
         )
-    models, seed = named(model, free, fixed), checks.integer("seed", seed, 0, 2**64 - 1)
     sharing = Sharing(pools.count(workers), progress)
     fitter: Any
     if are_laws(models):
@@ -71,6 +84,25 @@ def fit(
     return Fit(
         {name: fitter.fit(name, sharing) for name in models}, fitter, list(data.attrs.get("notes", ()))
     )
+
+
+def _constant_env(result: Result) -> tuple[str | None, dict[str, Any]]:
+    """Return the id and options of a result's env, if those say all about it, for every subject and step."""
+    name, options = result.settings.get("env"), dict(result.settings.get("env_kwargs") or {})
+    changes = any(each.get("env") for each in result.settings.get("protocol") or ())
+    differs = any(each.startswith(("env", "protocol")) for each in result.varied)
+    is_plain = not any(isinstance(each, dict | list) for each in options.values())
+    return (name, options) if name in gym.registry and is_plain and not (changes or differs) else (None, {})
+
+
+def _one_name_each(table: pd.DataFrame, varied: Sequence[str]) -> pd.DataFrame:
+    """Conditions reuse the subjects' numbers, so put the condition into each subject's name."""
+    if not varied:
+        return table
+    groups = table.groupby([*varied, "subject"], sort=False, dropna=False).ngroup().to_numpy()
+    firsts = table[[*varied, "subject"]].iloc[np.unique(groups, return_index=True)[1]]
+    names = [", ".join(map(str, each)) for each in firsts.itertuples(index=False)]
+    return table.assign(subject=np.array(names, object)[groups])
 
 
 def are_laws(models: Mapping[str, Model]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from gym_vigor import schedules
+from gym_vigor import events, schedules
 from gym_vigor.chamber import Chamber
 from motivcore import checks
 from motivcore.checks import InputError
@@ -106,7 +106,7 @@ class LatencyFitter:
         latency_range: Sequence[float] | None,
         seed: int,
     ) -> None:
-        tables.require(table, presses.COLUMNS, "Fitting response times")
+        tables.require(table, events.COLUMNS, "Fitting response times")
         self.schedule, self.seed = ratio_schedule(schedule), seed
         span = (Chamber.min_latency, Chamber.max_latency) if latency_range is None else latency_range
         if not isinstance(span, list | tuple) or len(span) != 2:

@@ -10,7 +10,7 @@ from motivcore.checks import InputError
 from motivlab.comparing import name_of
 from motivlab.fitting.ranges import Estimate
 
-OK, POOR, NOT_FITTED = "ok", "poor", "not fitted"
+OK, APPROXIMATE, POOR, NOT_FITTED = "ok", "approximate", "poor", "not fitted"
 
 
 @dataclass(frozen=True)
@@ -70,11 +70,14 @@ class Outcome:
     figures: dict[str, Any] = field(default_factory=dict)  # further columns
     problems: list[str] = field(default_factory=list)
     remarks: list[str] = field(default_factory=list)
+    is_approximate: bool = False
     parameters: Any = None  # all that is needed to simulate the subject
 
     @property
     def verdict(self) -> str:
-        return NOT_FITTED if math.isnan(self.log_likelihood) else POOR if self.problems else OK
+        if math.isnan(self.log_likelihood):
+            return NOT_FITTED
+        return POOR if self.problems else APPROXIMATE if self.is_approximate else OK
 
     @property
     def bic(self) -> float:

@@ -6,14 +6,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from gym_vigor.events import KINDS
 from motivlab.fitting import tables
 from motivlab.fitting.search import Floats
-from motivlab.readers.naming import EVENTS
 
-COLUMNS = ("subject", "time", "event")
 FEWEST_INTERVALS = 20
 FINEST_CLOCK = 1e-6
-_PRESS, _REWARD = EVENTS.index("press"), EVENTS.index("reward")
+_PRESS, _REWARD = KINDS.index("press"), KINDS.index("reward")
 _USUAL_CLOCKS = (1.0, 0.5, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
 
@@ -30,13 +29,16 @@ class Presses:
 
 
 def by_subject(table: pd.DataFrame, resolution: float | None, span: tuple[float, float]) -> list[Presses]:
-    times, kinds = tables.numbers(table["time"]), pd.Index(EVENTS).get_indexer(table["event"])
+    times, kinds = tables.numbers(table["time"]), pd.Index(KINDS).get_indexer(table["event"])
     found = []
     for subject, rows in tables.by_subject(table):
         faults = {
             "the time is no number": ~np.isfinite(times[rows]),
-            f"the event is none of {', '.join(EVENTS)}": kinds[rows] < 0,
-            "the time runs backwards": np.diff(times[rows], prepend=-np.inf) < 0,
+            f"the event is none of {', '.join(KINDS)}": kinds[rows] < 0,
+            "the time runs backwards; give each session its own subject": np.diff(
+                times[rows], prepend=-np.inf
+            )
+            < 0,
         }
         if cause := next((cause for cause, marks in faults.items() if marks.any()), None):
             row = rows[faults[cause].argmax()]
@@ -58,7 +60,7 @@ def _presses(
     found = Presses(subject, len(pressed), len(rewarded), resolution or _clock(gaps))
     # Of presses that share a reward's stamp, the last earned it, wherever the log lists the reward.
     after_reward = np.diff(np.searchsorted(rewarded, pressed)) > 0
-    interrupted = (np.diff(np.cumsum(kinds > _REWARD)[places]) > 0) & ~after_reward
+    interrupted = (np.diff(np.cumsum((kinds != _PRESS) & (kinds != _REWARD))[places]) > 0) & ~after_reward
     found.repeats = gaps[~(after_reward | interrupted)]
     if found.resolution > FINEST_CLOCK:
         ticks = found.repeats / found.resolution

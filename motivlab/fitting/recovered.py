@@ -102,7 +102,13 @@ def _figures(rows: pd.DataFrame) -> tuple[float, ...]:
     correlations = (true.corr(recovered), true.rank().corr(recovered.rank())) if varies else (math.nan,) * 2
     relative = ((recovered - true) / true.abs())[true != 0]
     errors = (recovered - true).abs().median(), relative.abs().median(), relative.median()
-    return len(rows), rows["identified"].mean(), *correlations, *errors, rows["covered"].mean()
+    return (
+        len(rows),
+        rows["identified"].mean(),
+        *correlations,
+        *errors,
+        rows["covered"][rows["low"].notna()].mean(),
+    )
 
 
 def _scatter(panel: Any, rows: pd.DataFrame) -> None:
@@ -123,9 +129,12 @@ def _scatter(panel: Any, rows: pd.DataFrame) -> None:
         panel.plot(vague["true"], vague["recovered"], "x", markersize=4, label="not identified")
         panel.legend(frameon=False, fontsize=8)
     figures = dict(zip(_FIGURES, _figures(rows)))
-    agreement = "" if math.isnan(figures["correlation"]) else f"r = {figures['correlation']:.2f}; "
-    title = f"{rows['model'].iloc[0]}: {rows['parameter'].iloc[0]}"
-    panel.set_title(plain(f"{title}\n{agreement}intervals cover {figures['coverage']:.0%}"), fontsize=10)
+    forms = {"correlation": "r = {:.2f}", "coverage": "intervals cover {:.0%}"}
+    known_figures = [
+        form.format(figures[name]) for name, form in forms.items() if not math.isnan(figures[name])
+    ]
+    title = f"{rows['model'].iloc[0]}: {rows['parameter'].iloc[0]}\n{'; '.join(known_figures)}"
+    panel.set_title(plain(title), fontsize=10)
     panel.set(xlabel="true", ylabel="recovered")
 
 

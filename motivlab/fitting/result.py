@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
-from motivlab.fitting.models import NOT_FITTED, OK, POOR, Outcome
+from motivlab.fitting.models import NOT_FITTED, POOR, Outcome
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -54,7 +54,7 @@ class Fit:
             table[column] = values[column][:, common].sum(axis=1) if common.any() else np.nan
         table["delta_bic"] = table["bic"] - table["bic"].min()
         table["best_for"] = winners(values["bic"][:, common]).sum(axis=1)
-        for verdict in (OK, POOR, NOT_FITTED):
+        for verdict in (POOR, NOT_FITTED):
             table[verdict.replace(" ", "_")] = (values["verdict"] == verdict).sum(axis=1)
         return table.sort_values("bic", kind="stable", ignore_index=True)
 
@@ -65,7 +65,7 @@ class Fit:
         for name, outcomes in self.outcomes.items():
             verdicts = [each.verdict for each in outcomes]
             if poor := verdicts.count(POOR):
-                fitted = poor + verdicts.count(OK)
+                fitted = len(verdicts) - verdicts.count(NOT_FITTED)
                 notes.append(
                     f"{name} fits {poor:,} of {fitted:,} subjects POORLY; don't rely on their parameters."
                 )
@@ -117,5 +117,5 @@ def winners(bic: Any) -> Any:
 
 def _interval(value: float, low: float, high: float) -> str:
     if low != low:
-        return ""
+        return f"{value:.3g}" if value == value else ""
     return f"{f'{value:.3g}' if value == value else 'not identified'} [{low:.3g}, {high:.3g}]"

@@ -122,4 +122,5 @@ def _vigor_subject(
         "cost_term": beta * law.vigor_cost,
         "opportunity_term": beta * law.price,
     }
+    events = events[events["event"].isin(["press", "reward"])]  # all that many real logs hold
     return events[(events["event"] == "press").cumsum() <= presses], true

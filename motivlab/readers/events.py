@@ -82,7 +82,9 @@ def read_events(
     if times.min() < 0:
         row = int(times.argmin())
         table.refuse(stamps.index[row], f"the time {stamps.iloc[row]} is before the session's start")
-    return event_table(table.path, subjects, who, times, numbers[order], table.notes + naming.notes())
+    return event_table(
+        table.path, subjects, who, times, numbers[order], table.notes + naming.notes(), naming.kinds
+    )
 
 
 def listed(names: str | Sequence[str] | None) -> list[str]:

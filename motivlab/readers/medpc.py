@@ -14,6 +14,7 @@ from motivcore.checks import InputError
 from motivlab.readers.files import DEFAULT_ENCODING, checked_path
 from motivlab.readers.medpc_text import END_MARK, Session, parse
 from motivlab.readers.naming import Naming, event_number, event_table
+from motivlab.readers.sheets import key
 
 # Each layout's usual multiplier, and how it parts values into (times, codes).
 LAYOUTS: dict[str, tuple[int, Callable[[Any, int], Any]]] = {
@@ -90,7 +91,8 @@ def read_medpc(
     ]
     who = np.repeat(np.arange(len(parts)), [len(times) for times, _ in parts])
     times, numbers = map(np.concatenate, zip(*parts))
-    return event_table(path, _subjects(sessions), who, times, numbers, naming.notes())
+    kinds = list(map(key, arrays.values())) if arrays else naming.kinds
+    return event_table(path, _subjects(sessions), who, times, numbers, naming.notes(), kinds)
 
 
 @dataclass

@@ -1,6 +1,7 @@
 """From a lab's names or codes to the chamber's events, and the event table that every reader returns."""
 
 import re
+import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
@@ -9,17 +10,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gym_vigor.events import KINDS
 from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.readers.sheets import key
 
-EVENTS = ("press", "reward", "press2", "poke", "eat", "other")  # in the order given to ties between arrays
 IGNORED = -1
 EVERYTHING_ELSE = "*"
 
 
 def event_number(event: Any) -> int:
-    return EVENTS.index(checks.one_of("event", key(event), EVENTS))
+    return KINDS.index(checks.one_of("event", key(event), KINDS))
 
 
 def _key(name: Any) -> str:
@@ -36,12 +37,13 @@ class Naming:
         self._given = {_key(name): event_number(event) for name, event in (names or {}).items()}
         if both := ignored & self._given.keys():
             raise InputError(f"Event {min(both)!r} is both named and ignored")
-        self._numbers = {event: number for number, event in enumerate(EVENTS)} | self._given
+        self._numbers = {event: number for number, event in enumerate(KINDS)} | self._given
         self._numbers |= dict.fromkeys(ignored, IGNORED)
+        self.kinds = [KINDS[number] for number in sorted(set(self._given.values()))]
         self._left_out, self._seen = Counter[str](), set[str]()
 
     def numbers(self, found: Any, refuse: Callable[[int, str], NoReturn]) -> NDArray[np.intp]:
-        """Return each row's place in `EVENTS`, or `IGNORED`. `refuse` takes a row and a cause."""
+        """Return each row's place in `KINDS`, or `IGNORED`. `refuse` takes a row and a cause."""
         rows, spellings = pd.factorize(found)
         keys, counts = list(map(_key, spellings)), np.bincount(rows)
         numbers = [self._numbers.get(each, self._numbers.get(EVERYTHING_ELSE)) for each in keys]
@@ -49,7 +51,7 @@ class Naming:
             listed = ", ".join(f"{str(spellings[place])!r} ({counts[place]:,})" for place in unknown[:20])
             refuse(
                 int((rows == unknown[0]).argmax()),
-                f"unknown event {listed}. Name each as one of {', '.join(EVENTS)}, or ignore it "
+                f"unknown event {listed}. Name each as one of {', '.join(KINDS)}, or ignore it "
                 f"({EVERYTHING_ELSE!r} ignores all that aren't named)",
             )
         self._seen.update(keys)
@@ -69,7 +71,7 @@ class Naming:
 
 
 def event_table(
-    source: object, names: Any, who: Any, times: Any, numbers: Any, notes: list[str]
+    source: object, names: Any, who: Any, times: Any, numbers: Any, notes: list[str], named: Iterable[str]
 ) -> pd.DataFrame:
     """Build the table from rows that are in order. `who` holds places in `names`."""
     kept = numbers != IGNORED
@@ -78,12 +80,13 @@ def event_table(
     silent = [names[place] for place in np.flatnonzero(np.bincount(who[kept], minlength=len(names)) == 0)]
     if silent:
         notes = [*notes, f"Subjects without events, and so without rows: {', '.join(map(str, silent))}."]
+        warnings.warn(f"{source}: {notes[-1]}", stacklevel=3)  # means over subjects would be too high
     table = pd.DataFrame(
         {
             "subject": pd.Series(list(names)).array.take(who[kept]),
             "time": times[kept],
-            "event": pd.Series(EVENTS).array.take(numbers[kept]),
+            "event": pd.Series(KINDS).array.take(numbers[kept]),
         }
     )
-    table.attrs.update(notes=notes, source=str(source), silent_subjects=silent)
+    table.attrs.update(notes=notes, source=str(source), silent_subjects=silent, kinds=tuple(named))
     return table

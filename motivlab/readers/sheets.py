@@ -82,6 +82,8 @@ def _find_header(path: Path, rows: Iterable[tuple[Any, Sequence[str]]], required
 
 def _from_text(path: Path, required: Sequence[str], text: str) -> tuple[Sequence[str], pd.DataFrame, str]:
     lines = text.split("\n", HEADER_SEARCH)
+    if any(re.match(r"(?i)MSN: ", line) for line in lines[:20]):
+        raise InputError(f"{path} is a Med-PC file; read it with read_medpc, or with --array")
     candidates = (
         ((index, separator), next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)))
         for index, line in enumerate(lines[:HEADER_SEARCH])
