@@ -5,6 +5,7 @@ import sys
 
 TOPICS = [
     "addiction",
+    "fitting",
     "chamber",
 ]
 

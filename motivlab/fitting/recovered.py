@@ -112,12 +112,15 @@ def _figures(rows: pd.DataFrame) -> tuple[float, ...]:
 
 
 def _scatter(panel: Any, rows: pd.DataFrame) -> None:
+    from matplotlib.ticker import LogLocator
+
     from motivcore.plotting import COLOURS, plain
 
     values = rows[["true", "recovered"]].to_numpy(float)
     if values.min() > 0 and rows["true"].max() > 5 * rows["true"].min() and values.max() > 1:
         panel.set(xscale="log", yscale="log")
         for axis in (panel.xaxis, panel.yaxis):
+            axis.set_major_locator(LogLocator(subs=(1, 2, 5) if values.max() < 300 * values.min() else (1,)))
             axis.set_major_formatter("{x:g}")
             axis.set_minor_formatter("")
     ends = rows["true"].min(), rows["true"].max()
