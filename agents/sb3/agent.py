@@ -26,6 +26,9 @@ class SB3Agent(Agent):
         settings: Keywords of the algorithm, `policy` among them.
     """
 
+    _choice: tuple[Any, Any] | None  # an observation and an action that await `observe`
+    _last: Transition | None  # a step that `learn` has yet to hear of
+
     def __init__(
         self,
         env: Env,
@@ -161,9 +164,7 @@ class SB3Agent(Agent):
         self._open(0)
 
     def _open(self, steps: int) -> None:
-        self._steps_left = steps
-        self._choice: tuple[Any, Any] | None = None  # an observation and an action that await `observe`
-        self._last: Transition | None = None  # a step that `learn` has yet to hear of
+        self._steps_left, self._choice, self._last = steps, None, None
 
     def _act_aside(self, observation: Any) -> Any:
         if self._choice is not None and _same(self.observation_space, observation, self._choice[0]):
@@ -186,7 +187,8 @@ class SB3Agent(Agent):
 
 
 def _same(space: gym.Space[Any], one: Any, other: Any) -> bool:
-    return one is other or np.array_equal(gym.spaces.flatten(space, one), gym.spaces.flatten(space, other))
+    flatten: Any = gym.spaces.flatten
+    return one is other or np.array_equal(flatten(space, one), flatten(space, other))
 
 
 def _in_zoo(name: str) -> Any:

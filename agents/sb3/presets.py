@@ -31,16 +31,16 @@ def epsilon(chance: float) -> dict[str, float]:
 _SHORT_LIFE: dict[str, dict[str, Any]] = {
     "dqn": {
         "gamma": 0.9,
-        "learning_rate": 3e-3,
+        "learning_rate": 1e-3,
         "learning_starts": 32,
         "train_freq": 2,
-        "target_update_interval": 20,
+        "target_update_interval": 5,
         "policy_kwargs": _NETS,
         **epsilon(0.1),
     },
     "ppo": {
         "gamma": 0.9,
-        "learning_rate": 3e-3,
+        "learning_rate": 5e-3,
         "n_steps": 32,
         "batch_size": 32,
         "n_epochs": 4,

@@ -2,6 +2,7 @@
 
 import numpy as np
 import torch
+from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
 from agents.isolation import GLOBAL_STATES
 
@@ -21,12 +22,9 @@ class OwnGlobals:
 
     def __enter__(self) -> None:
         GLOBAL_STATES.acquire()
-        self._their_numpy, self._their_state = (
-            np.random.get_bit_generator(),
-            np.random.get_state(legacy=False),
-        )
+        self._their_numpy, self._their_state = get_bit_generator(), np.random.get_state(legacy=False)
         self._their_torch, self._their_threads = torch.get_rng_state(), torch.get_num_threads()
-        np.random.set_bit_generator(self._numpy)
+        set_bit_generator(self._numpy)
         torch.set_rng_state(self._torch)
         if self._their_threads > 1:  # more only slow small nets, and change the order of their sums
             torch.set_num_threads(1)
@@ -35,7 +33,7 @@ class OwnGlobals:
         try:
             self._torch = torch.get_rng_state()
             torch.set_rng_state(self._their_torch)
-            np.random.set_bit_generator(self._their_numpy)
+            set_bit_generator(self._their_numpy)
             if self._their_state["has_gauss"]:  # the swap drops the spare half of a pair of normal draws
                 np.random.set_state(self._their_state)
             if self._their_threads > 1:
