@@ -4,7 +4,9 @@ import importlib
 import sys
 
 TOPICS = [
+    "commands",  # first, so that the peak of memory is its own
     "addiction",
+    "engine",
     "fitting",
     "chamber",
 ]

@@ -22,7 +22,12 @@ with event.install_recorder("numba:run_pass") as recorder:
     exec({!r})
 print(len(recorder.buffer))
 """
-STEP = "import gymnasium; env = gymnasium.make('gym_addiction:AddictionLinear-v0'); env.reset(seed=0); print(env.step(2)[0])"
+STEP = """
+import gymnasium
+env = gymnasium.make("gym_addiction:AddictionLinear-v0")
+env.reset(seed=0)
+print(env.step(2)[0])
+"""
 
 
 def test_two_first_runs_at_once_agree_and_a_third_compiles_nothing(python, tmp_path):

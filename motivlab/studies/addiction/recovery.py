@@ -62,7 +62,7 @@ def _draw(lives: pd.DataFrame, table: pd.DataFrame) -> Figure:
         left.set(xscale="log", xlabel="step")
     preferences = lives.pivot(index="stop", columns="subject", values="preference")
     axes[0].plot(preferences.index, preferences.to_numpy(), color="black", alpha=0.15, linewidth=0.8)
-    axes[0].set_ylabel("each subject's preference for the drug")
+    axes[0].set_ylabel("each subject's preference")
     for measure, label in MEASURES.items():
         band(axes[2], table["stop"], *(table[measure + end] for end in ("", "_low", "_high")), label=label)
     share_axis(axes[2], "share of subjects")
