@@ -67,7 +67,7 @@ def study(effort: Effort) -> Finding:
             each.set(title=f"steps {window}", xlabel=WEIGHT_LABEL)
     method = (
         f"{count} subjects a point, with 95% intervals. The table counts those who visited neither state. "
-    method += "A trip round the ring often outlasts 100 steps, so counting by doses misses some here."
+        "A trip round the ring often outlasts 100 steps, so counting by doses misses some here."
     )
     return Finding("Figure 6: the planning budget", method, table, figure, claims)
 
