@@ -9,7 +9,14 @@ from scipy import special
 
 from agents.average_reward import critic
 from agents.average_reward.critic import N_ACTIONS, N_STATES
-from agents.average_reward.learner import FIRST_LATENCY, ChamberLearner, explores, in_range, scattered
+from agents.average_reward.learner import (
+    FIRST_LATENCY,
+    ChamberLearner,
+    explores,
+    in_range,
+    naivety,
+    scattered,
+)
 from agents.average_reward.pricing import surcharge
 from agents.base import Env
 from agents.compiled import Setting
@@ -24,6 +31,7 @@ _PREFERENCE_PACE = 2.0
 _PREFERENCE_PATIENCE = 5000.0
 _PREFERENCE_FLOOR = 0.05
 _LEAST_CHANCE = 1e-3  # a preference sinks no further, since that would only take longer to undo
+_NAIVE_CREDIT = 10.0
 _SCALE_STEP = 0.002
 _QUADRATURE = 24
 
@@ -127,8 +135,10 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
                 for state in range(N_STATES):
                     for action in range(N_ACTIONS):
                         me.habits[state, action].tries = 0
-            # The critic judges the actor, so bouts of exploration don't count.
-            critic.learn(me, step, error if me.bout_length == 0 else 0.0)
+            # The critic judges the actor, so bouts of exploration count only while they are most of
+            # what there is to learn from.
+            weight = min(1.0, _NAIVE_CREDIT * naivety(me)) if me.bout_length else 1.0
+            critic.learn(me, step, weight * error)
             _weigh(me, step.state, step.features)
             if me.tonic_dopamine != 1:  # only the actor pays the surcharge
                 error -= surcharge(me) * (step.latency - _usual_latency(me, step))
@@ -166,10 +176,10 @@ class ActorCriticAgent(ChamberLearner):
         env: Env,
         *,
         tonic_dopamine: float = 1.0,
-        learning_rate: float = 0.05,
-        actor_learning_rate: float = 0.05,
+        learning_rate: float = 0.1,
+        actor_learning_rate: float = 0.03,
         epsilon: float = 0.05,
-        naive_steps: float = 200,
+        naive_steps: float = 500,
         latency_spread: float = 0.25,
         seed: int | None = None,
     ) -> None:

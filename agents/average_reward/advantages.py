@@ -28,7 +28,7 @@ _CURVE = records.layout(
     [
         ("weights", "f8", (_TERMS,)),
         ("covariance", "f8", (_TERMS, _TERMS)),
-        *((name, "f8") for name in ("haste", "tries", "recent_tries")),
+        *((name, "f8") for name in ("haste", "tries", "recent_tries", "scatter")),
         *((name, "f8") for name in ("speed", "reward", "speed_variance", "speed_with_reward")),
     ]
 )
@@ -103,6 +103,12 @@ def latency_at(me: Any, place: float) -> Any:
 
 
 @rule
+def standard_error(curve: Any) -> Any:
+    """Roughly how far luck may have moved the whole curve."""
+    return math.sqrt(curve.scatter / (curve.recent_tries + 1))
+
+
+@rule
 def learn_haste(curve: Any, step: Any) -> None:
     """Regress recent rewards on speed, 1 / latency."""
     curve.tries += 1
@@ -132,6 +138,7 @@ def learn_outlook(me: Any, curve: Any, step: Any, miss: float) -> None:
         doubt += gains[i] * x[i]
         fading[i] = 1 + forgetting * (1 - covariance[i, i] * (1 / _PRIOR[i]))  # never past the prior
     trust = 1 / doubt
+    curve.scatter += 4 * forgetting * (miss**2 * trust - curve.scatter)
     for i in range(_TERMS):
         gain, fade = gains[i], fading[i]
         curve.weights[i] += gain * trust * miss

@@ -16,9 +16,10 @@ N_ACTIONS = len(ACTIONS)  # records have room for two levers, so that all chambe
 N_STATES = 2 * N_ACTIONS
 
 _VALUE_PATIENCE = 2000.0  # steps until the values' step size has halved
-_VALUE_FLOOR = 0.1  # the share of it that is never lost
-_RATE_RECENCY = 3.0  # the reward rate averages over about the last third of the age
+_VALUE_FLOOR = 0.005  # the share of it that is never lost
+_RATE_RECENCY = 5.0  # the reward rate averages over about the last third of the age
 _RATE_FLOOR = 2e-4
+_OWN_SHARE = 0.3  # of the step size, for a term that few steps share
 _SLOPE_SHARE = 0.3
 _LEAST_VARIANCE = 1e-3  # of a lever's memory
 _LONG_RUN = 1e-4  # the step size of slow statistics
@@ -69,7 +70,7 @@ def leverage(me: Any, step: Any, lever: int, size: float) -> Any:
 @rule
 def _learn_value(me: Any, step: Any, error: float) -> None:
     size = me.learning_rate * max(_VALUE_FLOOR, _VALUE_PATIENCE / (_VALUE_PATIENCE + me.age))
-    me.state_terms[step.state] += size * error
+    me.state_terms[step.state] += _OWN_SHARE * size * error
     me.pellet_terms[step.state % 2] += size * error
     for lever in range(2):
         turn = size * error * leverage(me, step, lever, size)

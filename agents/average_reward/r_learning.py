@@ -1,29 +1,29 @@
 """Semi-Markov R-learning (Schwartz 1993) in the chamber, with Q kept as a value plus an advantage."""
 
+import math
 from typing import Any
 
 from agents.average_reward import advantages, critic
-from agents.average_reward.advantages import advantage, latency_at, peak
+from agents.average_reward.advantages import advantage, latency_at, peak, standard_error
 from agents.average_reward.learner import FIRST_LATENCY, ChamberLearner, explores, in_range, scattered
 from agents.average_reward.pricing import surcharge
 from agents.base import Env
+from agents.compiled import Setting
+from agents.tabular import best_value
 from gym_vigor.env import chamber_of
+from motivcore import checks
 from motivcore.jit import kernel, rule
 
 
 @rule
-def _survey(me: Any, state: int, features: Any, price: float) -> Any:
-    """Find each action's peak and return the best action. Learning reuses the survey that chose the step."""
+def _survey(me: Any, state: int, features: Any, price: float) -> None:
+    """Find each action's peak. Learning reuses the survey that chose the step."""
     is_known = me.is_surveyed and me.surveyed_state == state and me.surveyed_price == price
     if not (is_known and me.surveyed_features[0] == features[0] and me.surveyed_features[1] == features[1]):
         me.is_surveyed, me.surveyed_state, me.surveyed_price = True, state, price
         me.surveyed_features[0], me.surveyed_features[1] = features[0], features[1]
         for action in range(me.n_actions):
             me.peaks[action], me.places[action] = peak(me, me.curves[state, action], features, price)
-    best = 0
-    for action in range(1, me.n_actions):
-        best = action if me.peaks[action] > me.peaks[best] else best
-    return best
 
 
 @rule
@@ -34,11 +34,22 @@ def _aim(me: Any, state: int, action: int) -> Any:
     return latency_at(me, me.places[action])
 
 
+@rule
+def _most_promising(me: Any, state: int) -> int:
+    """Give each action the benefit of the doubt, or one that had bad luck would seldom be tried again."""
+    top, best = -math.inf, 0
+    for action in range(me.n_actions):
+        hope = me.peaks[action] + me.optimism * standard_error(me.curves[state, action])
+        best = action if hope > top else best
+        top = max(top, hope)
+    return best
+
+
 @kernel
 def act(subjects: Any, shared: Any, steps: Any) -> None:
     for me, step in zip(subjects, steps):
-        best = _survey(me, step.state, step.features, me.reward_rate + surcharge(me))
-        step.action = me.bout_action if explores(me, step) else best
+        _survey(me, step.state, step.features, me.reward_rate + surcharge(me))
+        step.action = me.bout_action if explores(me, step) else _most_promising(me, step.state)
         step.latency = scattered(me, _aim(me, step.state, step.action))
 
 
@@ -50,7 +61,8 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
             if me.age == 0:
                 advantages.doubt_everything(me)
             curve = me.curves[step.state, step.action]
-            is_greedy = step.action == _survey(me, step.state, step.features, me.reward_rate)
+            _survey(me, step.state, step.features, me.reward_rate)
+            is_greedy = me.peaks[step.action] == best_value(me, me.peaks)
             shortfall = me.peaks[step.action] - advantage(curve, step.features, step.latency, me.reward_rate)
             advantages.learn_haste(curve, step)
             miss = error - advantage(curve, step.features, step.latency, me.reward_rate)
@@ -65,7 +77,8 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
 def plan(subjects: Any, states: Any, features: Any, chances: Any, latencies: Any) -> None:
     me = subjects[0]
     for i, state in enumerate(states):
-        chances[i, _survey(me, state, features[i], me.reward_rate + surcharge(me))] = 1
+        _survey(me, state, features[i], me.reward_rate + surcharge(me))
+        chances[i, _most_promising(me, state)] = 1
         for action in range(me.n_actions):
             latencies[i, action] = _aim(me, state, action)
 
@@ -78,15 +91,18 @@ class RLearningAgent(ChamberLearner):
 
     act_kernel, observe_kernel, plan_kernel = act, observe, plan
 
+    optimism = Setting(checks.number, 0)  # standard errors added to each action's advantage when acting
+
     def __init__(
         self,
         env: Env,
         *,
         tonic_dopamine: float = 1.0,
-        learning_rate: float = 0.05,
+        learning_rate: float = 0.1,
         epsilon: float = 0.05,
         naive_steps: float = 200,
         latency_spread: float = 0.6,
+        optimism: float = 1.0,
         seed: int | None = None,
     ) -> None:
         chamber = chamber_of(env, type(self).__name__)
@@ -96,6 +112,7 @@ class RLearningAgent(ChamberLearner):
             *((name, "f8", (critic.N_ACTIONS,)) for name in ("peaks", "places")),
             ("surveyed_features", "f8", (2,)),
             ("surveyed_price", "f8"),
+            ("optimism", "f8"),
             ("surveyed_state", "i8"),
             ("is_surveyed", "?"),
         ]
@@ -108,6 +125,7 @@ class RLearningAgent(ChamberLearner):
             epsilon=epsilon,
             naive_steps=naive_steps,
             latency_spread=latency_spread,
+            optimism=optimism,
         )
         for name, values in grid.items():
             self.memory[name] = values
