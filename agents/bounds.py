@@ -85,7 +85,7 @@ class OptimalAddictionAgent(DiscreteAgent):
                 "'optimal' knows the addiction worlds and FreeOperant-v0, with their own spaces; "
                 f"it can't solve {env}"
             )
-        policies = np.array([optimal_policy(inner.world, phase.terms()) for phase in inner.phases])
+        policies = np.array([optimal_policy(inner.world, phase.terms) for phase in inner.phases])
         ends = np.cumsum([phase.steps for phase in inner.phases])
         super().__init__(env, seed=seed, fields=[("age", "i8"), ("phase", "i8")], shared=(policies, ends))
 

@@ -18,7 +18,9 @@ class Setting:
     """A checked parameter that lives in the agent's record, so it can be changed at any time."""
 
     def __init__(self, check: Callable[..., float], *bounds: float, **open_bounds: float) -> None:
-        self._check = lambda name, value: check(name, value, *bounds, **open_bounds)
+        self._check: Callable[[str, Any], float] = lambda name, value: check(
+            name, value, *bounds, **open_bounds
+        )
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = name

@@ -71,7 +71,7 @@ def _find_class(name: str, module: str) -> type[KernelAgent]:
     raise checks.InputError(f"The saved agent is a {name}; import that class from {module} before loading")
 
 
-def _descendants(parent: type[KernelAgent]) -> Iterator[type[KernelAgent]]:
+def _descendants(parent: Any) -> Iterator[type[KernelAgent]]:
     for child in parent.__subclasses__():
         yield child
         yield from _descendants(child)

@@ -24,7 +24,7 @@ _COLOURS = {
 def _roles(world: World, phase: Phase) -> list[str]:
     roles = ["after-effect" if state in world.ring else "neutral" for state in range(world.n_states)]
     roles[world.way_out], roles[world.ring[0]] = "way out", "addictive"
-    roles[world.healthy_goal(phase.terms().swapped)] = "healthy goal"
+    roles[world.healthy_goal(phase.terms.swapped)] = "healthy goal"
     return roles
 
 

@@ -32,7 +32,7 @@ def form(world: World, phases: tuple[Phase, ...]) -> EnvForm:
 
 @functools.lru_cache(maxsize=64)
 def _shared(world: World, phases: tuple[Phase, ...]) -> tuple[records.Records, records.Records]:
-    terms = [phase.terms() for phase in phases]
+    terms = [phase.terms for phase in phases]
     distinct = {each: index for index, each in enumerate(dict.fromkeys(terms))}
     rows = np.zeros((len(distinct), world.n_states, world.n_actions), _ROW)
     for each, index in distinct.items():

@@ -34,7 +34,7 @@ class AddictionEnv(KernelEnv):
 
     def __init__(self, world: World, phases: Sequence[PhaseLike], render_mode: str | None) -> None:
         self.world, self.phases = world, life(phases)
-        if not world.has_third_arm and any(phase.terms().swapped for phase in self.phases):
+        if not world.has_third_arm and any(phase.terms.swapped for phase in self.phases):
             raise checks.InputError("A swapped phase needs the second goal of AddictionYMaze-v0")
         super().__init__(dynamics.form(world, self.phases), render_mode)
         self.life_duration = self.life_steps = sum(phase.steps for phase in self.phases)
@@ -93,7 +93,7 @@ class AddictionEnv(KernelEnv):
     def P(self) -> tables.GymTable:
         """The current phase's table: `P[state][action]` lists (probability, next state, reward, False)."""
         if self.phase not in self._gym_tables:
-            self._gym_tables[self.phase] = tables.table(self.world, self.phase.terms()).as_dict()
+            self._gym_tables[self.phase] = tables.table(self.world, self.phase.terms).as_dict()
         return self._gym_tables[self.phase]
 
     @functools.cached_property
@@ -128,7 +128,7 @@ class AddictionEnv(KernelEnv):
         from gym_addiction.solution import drug_is_optimal
 
         discount = PAPER_DISCOUNT if discount is None else discount
-        terms = {phase.terms() for phase in self.phases}
+        terms = {phase.terms for phase in self.phases}
         return {"drug_optimal": any(drug_is_optimal(self.world, each, discount) for each in terms)}
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 from motivcore import checks
@@ -52,8 +53,9 @@ class Phase:
         if self.swapped not in (None, True, False):
             raise checks.InputError(f"swapped must be True or False; got {self.swapped!r}")
         object.__setattr__(self, "steps", checks.integer(f"steps of phase {self.name!r}", self.steps))
-        self.terms()
+        self.terms  # noqa: B018  (checks them)
 
+    @cached_property
     def terms(self) -> Terms:
         given = {name: getattr(self, name) for name in Terms._fields if getattr(self, name) is not None}
         if len(given.keys() - {"swapped"}) < 4:

@@ -82,7 +82,7 @@ def _fill_ring(outcomes: NDArray[np.float64], world: World, terms: Terms) -> Non
 
 
 def _events(world: World, terms: Terms, next_state: NDArray[np.int32]) -> NDArray[np.uint8]:
-    state, action, _ = np.indices(next_state.shape, sparse=True)
+    state, action = np.arange(world.n_states)[:, None, None], np.arange(world.n_actions)[:, None]
     healthy = world.healthy_goal(terms.swapped)
     happened: dict[str, Any] = {
         "dose": (state == world.corridor[-1]) & (action == world.drug),

@@ -17,6 +17,10 @@ class OptionError(InputError, TypeError):
     """A misspelt keyword, which Python itself calls a TypeError."""
 
 
+def _is_number(value: Any) -> bool:
+    return isinstance(value, (float, int, numbers.Real)) and not isinstance(value, bool)  # Real alone is slow
+
+
 def number(
     name: str,
     value: Any,
@@ -27,8 +31,7 @@ def number(
     below: float = math.inf,
 ) -> float:
     """Return `value` as a finite float. `low` and `high` are allowed, `above` and `below` are not."""
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if is_number and low <= value <= high and above < value < below:
+    if _is_number(value) and low <= value <= high and above < value < below:
         return float(value)
     bounds = {"at least": low, "above": above, "at most": high, "below": below}
     limits = " and ".join(f"{word} {bound:g}" for word, bound in bounds.items() if math.isfinite(bound))
@@ -41,8 +44,7 @@ def probability(name: str, value: Any) -> float:
 
 def integer(name: str, value: Any, low: int = 0, high: int = 10**12) -> int:
     """Return `value` as an int. Whole floats pass, since people write 1e6."""
-    is_number = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    if is_number and low <= value <= high and value == int(value):
+    if _is_number(value) and low <= value <= high and value == int(value):
         return int(value)
     raise InputError(f"{name} must be a whole number from {low:,} to {high:,}; got {value!r}")
 
@@ -68,10 +70,10 @@ def parameters(maker: Callable[..., Any]) -> dict[str, inspect.Parameter]:
 
 def options(kind: str, maker: Callable[..., Any], given: Iterable[str], *, skip: int = 0) -> None:
     """Refuse any name in `given` that `maker` doesn't take after its first `skip` parameters."""
-    taken = list(parameters(maker).values())[skip:]
-    if not any(parameter.kind is parameter.VAR_KEYWORD for parameter in taken):
-        for name in given:
+    names = list(parameters(maker))[skip:]
+    for name in given:
+        if name not in names and all(each.kind != each.VAR_KEYWORD for each in parameters(maker).values()):
             try:
-                one_of(kind, name, (parameter.name for parameter in taken))
+                one_of(kind, name, names)
             except InputError as error:
                 raise OptionError(*error.args) from None

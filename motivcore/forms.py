@@ -36,7 +36,7 @@ class Lone:
     def __init__(self, memory: Records, shared: Any) -> None:
         self.memory, self.shared = memory, shared
         self.step = np.zeros(1, STEP)
-        self.buffer = memoryview(self.step.view(np.uint8))  # for `records.packer`
+        self.buffer = self.step.view(np.uint8).data  # for `records.packer`
 
     def bind(self, kernel: Kernel) -> Callable[[], None]:
         arguments = self.memory, self.shared, self.step
@@ -50,4 +50,5 @@ def form_is_faithful(instance: Any, *methods: str) -> bool:
     def depth(name: str) -> int:
         return next((i for i, owner in enumerate(lineage) if name in getattr(owner, "__dict__", ())), -1)
 
-    return depth("compiled") >= 0 and all(depth(name) >= depth("compiled") for name in methods)
+    written = depth("compiled")
+    return written >= 0 and all(depth(name) >= written for name in methods)

@@ -81,9 +81,10 @@ class Kernel:
                 dispatcher.enable_caching()
         dispatcher.entry_point = dispatcher.compile(signature)
         dispatcher.disable_compile()
-        # Numba asks for this twice whenever a kernel is passed to another, and its own search is slow.
+        # Numba looks up a kernel's address whenever it is passed to another, which takes longer than a life.
         (result,) = dispatcher.overloads.values()
         dispatcher.get_compile_result = lambda signature: result
+        result.library.get_pointer_to_function = functools.cache(result.library.get_pointer_to_function)
         return dispatcher
 
 

@@ -48,5 +48,5 @@ def band(axes: Axes, x: Any, mean: Any, low: Any, high: Any, **style: Any) -> No
 def points(axes: Axes, x: Any, mean: Any, low: Any, high: Any, **style: Any) -> None:
     """Draw points with error bars."""
     mean, low, high = (np.asarray(each, float) for each in (mean, low, high))
-    style = {"marker": "o", "markersize": 4, "capsize": 2} | style
-    axes.errorbar(x, mean, yerr=np.maximum([mean - low, high - mean], 0), **style)
+    usual: dict[str, Any] = {"marker": "o", "markersize": 4, "capsize": 2}
+    axes.errorbar(x, mean, yerr=np.maximum([mean - low, high - mean], 0), **usual | style)

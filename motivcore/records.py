@@ -55,6 +55,12 @@ STEP = layout(
 )
 
 
+def place(record: Any, name: str) -> tuple[np.dtype[Any], int]:
+    """Return a field's type, and its offset in bytes."""
+    kind, offset = record.fields[name][:2]
+    return kind, offset
+
+
 def packer(*names: str) -> struct.Struct:
     """Return a `Struct` over the named fields of a step, which must be in `STEP`'s order.
 
@@ -62,7 +68,7 @@ def packer(*names: str) -> struct.Struct:
     """
     codes, end = "=", 0
     for name in names:
-        kind, offset = (STEP.fields or {})[name][:2]
+        kind, offset = place(STEP, name)
         codes += f"{offset - end}x{kind.itemsize // kind.base.itemsize}{kind.base.char}"
         end = offset + kind.itemsize
     return struct.Struct(codes)

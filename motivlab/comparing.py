@@ -19,6 +19,7 @@ from motivlab.results import Result
 Entrant = str | Maker | tuple[str | Maker, Mapping[str, Any]]
 
 DEFAULT_SUBJECTS = 30
+_BARE: dict[str, Any] = {"protocol": (), "record": False, "curve": 0}
 _CURVE_POINTS = 21  # 50 steps each in the linear world
 
 
@@ -52,7 +53,7 @@ def compare(
     checks.options("argument of compare", Condition, options, skip=2)
     named = _named(agents)
     shared = options.pop("agent_kwargs", None) or {}
-    floor = Condition(env, "random", **options | {"protocol": (), "record": False, "curve": 0})
+    floor = Condition(env, "random", **options | _BARE)
     if floor.life_is_finite:
         options.setdefault("curve", _CURVE_POINTS if floor.expected_steps % _CURVE_POINTS == 0 else 20)
     cells = []
@@ -89,7 +90,7 @@ def _score(
 ) -> None:
     """Place each subject between the mean rates of `random` (0) and `optimal` (1) on the same seeds."""
     world_changes = [dataclasses.replace(change, agent={}) for change in like.protocol]
-    options = options | {"protocol": world_changes, "record": False, "curve": 0}
+    options = options | _BARE | {"protocol": world_changes}
     try:
         cells = [Cell({"agent": name}, Condition(env, name, **options)) for name in ("random", "optimal")]
     except checks.InputError as error:

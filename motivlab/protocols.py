@@ -46,7 +46,8 @@ def checked_protocol(protocol: Sequence[Change | Mapping[str, Any]], life: float
     for change in protocol:
         if isinstance(change, Mapping):
             checks.options("field of a change", Change, change)
-            change = Change(**{"at": None, **change})
+            fields: dict[str, Any] = {"at": None, **change}
+            change = Change(**fields)
         if not isinstance(change, Change):
             raise checks.InputError(f"A protocol holds motivlab.Change objects; got {change!r}")
         if change.at >= life:

@@ -124,7 +124,7 @@ def heat_map(axes: Axes, summary: pd.DataFrame, x: str, y: str, measure: str) ->
         for (row, column), value in np.ndenumerate(mean):
             text = f"{factor * value:{form}}\n({factor * low[row, column]:{form}},"
             text += f"{' ' if is_share else chr(10)}{factor * high[row, column]:{form}})"
-            colour = "white" if image.norm(value) < 0.55 else "black"
+            colour = "white" if np.asarray(image.norm(value)) < 0.55 else "black"
             axes.text(column, row, text, ha="center", va="center", fontsize=7, color=colour)
     else:
         widest = f"{factor * np.max(high - low) / 2:{form}}{' points' * is_share}"

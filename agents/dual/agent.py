@@ -144,7 +144,8 @@ class DualAgent(TabularAgent):
 
     @property
     def q_model_free(self) -> NDArray[np.float64]:
-        return self.q
+        values: NDArray[np.float64] = self.q
+        return values
 
     def plan(self) -> NDArray[np.float64]:
         """Return one fresh bounded Q table. It is for looking at: `act` plans in its own kernel."""

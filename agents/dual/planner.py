@@ -75,8 +75,8 @@ def _draw(me: Any) -> None:
     point, state = np.float32(1 - uniform(me)) * me.cumulative_weight[final], 0
     for first in range(0, len(me.priority), WIDTH):
         state += count_below(load(me.cumulative_weight, first), point)
-    me.drawn = state = np.uint32(min(state, final))
-    me.priority[state] = 0
+    me.drawn = drawn = np.uint32(min(state, np.int64(final)))
+    me.priority[drawn] = 0
 
 
 @rule

@@ -90,7 +90,7 @@ def sweep(
     """Cross parameters, save as it goes, and resume."""
     from motivlab.sweeps.experiment_file import read_experiment
 
-    given = {"subjects": subjects, "workers": workers, "out": out, "executor": scheduler}
+    given: dict[str, Any] = {"subjects": subjects, "workers": workers, "out": out, "executor": scheduler}
     arguments = read_experiment(experiment) | {name: each for name, each in given.items() if each is not None}
     _show(motivlab.sweep(**arguments), arguments["out"])
 

@@ -163,7 +163,7 @@ class CompiledLoop:
         """Locate each recorded number in a subject's record, read as a row of floats."""
         offsets = []
         for name, shape in self._internals.items():
-            kind, start = (memory.dtype.fields or {})[name][:2]
+            kind, start = records.place(memory.dtype, name)
             places = start // 8 + np.arange(kind.itemsize // 8).reshape(kind.shape)
             offsets += np.ravel(places[tuple(map(slice, shape))]).tolist()
         return np.array(offsets, np.intp)

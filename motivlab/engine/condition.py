@@ -159,6 +159,8 @@ class Condition:
             self.is_compiled &= bool(envs.compiled_form(env) and agent_form(agent))
 
     def _seed_sets_stream_only(self, env: Env, form: AgentForm) -> bool:
+        if getattr(self.agent, "__module__", "").startswith("agents."):
+            return True
         other = agent_form(self.make_agent(env, PROTOTYPE._replace(agent_seed=1)))
         if other is None or other.memory["stream"] != streams.start(1, streams.AGENT_ROLE):
             return False

@@ -57,7 +57,7 @@ def _copy_of(env: Env) -> Env:
 def creator(maker: EnvMaker) -> Callable[..., Any]:
     """Return the class or function whose parameters are the env's options."""
     entry: Any = maker.entry_point if isinstance(maker, EnvSpec) else maker
-    return load_env_creator(entry) if isinstance(entry, str) else entry  # type: ignore[no-any-return]
+    return load_env_creator(entry) if isinstance(entry, str) else entry
 
 
 def make(maker: EnvMaker, options: dict[str, Any]) -> Env:

@@ -44,7 +44,8 @@ def _arguments(given: dict[str, Any], path: Path) -> dict[str, Any]:
         grid["agent"] = {label: located(each) for label, each in agents.items()}
     elif isinstance(agents, list):
         grid["agent"] = list(map(located, agents))
-    return given | {
+    return {
+        **given,
         "agent": located(given.get("agent")),
         "grid": grid,
         "out": path.parent / given.get("out", f"runs/{path.stem}"),
@@ -54,7 +55,7 @@ def _arguments(given: dict[str, Any], path: Path) -> dict[str, Any]:
 
 def _flat(grid: dict[str, Any]) -> dict[str, Any]:
     """Undo TOML's nesting of a bare `agent.epsilon`. A table of agents' names is a labelled list instead."""
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, values in grid.items():
         is_nested = key in ("agent", "env") and isinstance(values, dict)
         if is_nested and not (key == "agent" and all(isinstance(each, str) for each in values.values())):

@@ -143,7 +143,7 @@ class Folder:
                 raise InputError(f"{self.path} holds files that are not an experiment's. {advice}")
             return
         old, new = read_manifest(self.path), self._manifest
-        differences = list(_differences(*(_identity(each["settings"]) for each in (old, new))))
+        differences = list(_differences(_identity(old["settings"]), _identity(new["settings"])))
         keys = {str(_whole(cell["labels"])): cell["key"] for cell in old["cells"]}
         for cell in new["cells"]:
             if not differences and keys.get(str(_whole(cell["labels"])), cell["key"]) != cell["key"]:

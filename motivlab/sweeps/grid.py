@@ -42,7 +42,7 @@ def sweep(
     checks.options("argument of sweep", Condition, options, skip=2)
     if not isinstance(grid, Mapping):
         raise checks.InputError(f"grid must map names to lists of values; got {grid!r}")
-    fixed = {"agent": agent} | options
+    fixed: dict[str, Any] = {"agent": agent, **options}
     axes = {key: _axis(key, values, fixed) for key, values in grid.items()}
     if agent is None and "agent" not in axes:
         raise checks.InputError("A sweep needs an agent, or a list of them under 'agent' in its grid")

@@ -32,7 +32,11 @@ def _healthy_lives(effort: Effort, swap: bool, budget: int, weights: tuple[float
 
 
 def study(effort: Effort) -> Finding:
-    arms = [(swap, *agents) for swap in (True, False) for agents in ((50, WEIGHTS), (100, (1.0,)))]
+    arms: list[tuple[bool, int, tuple[float, ...]]] = [
+        (swap, budget, weights)
+        for swap in (True, False)
+        for budget, weights in ((50, WEIGHTS), (100, (1.0,)))
+    ]
     lives = pd.concat([_healthy_lives(effort, *arm) for arm in arms], ignore_index=True)
     table = motivlab.summarise(lives, ["swap", *_AGENT, "start", "stop"], [*WITH_COUNT, "old_goal_entries"])
 

@@ -19,8 +19,8 @@ _SNAPSHOTS = (1_000, 10_000, 100_000, LIFE)
 
 def study(effort: Effort) -> Finding:
     windows = {f"{start:,}-{stop:,}": (start, stop) for start, stop in pairwise(_EDGES)}
-    options = {"env_kwargs": {"addictive_steps": LIFE - 50}, "windows": windows}
-    lives = by_weight(effort, effort.size(100, 16), [0.0], **options).windows
+    life = {"addictive_steps": LIFE - 50}
+    lives = by_weight(effort, effort.size(100, 16), [0.0], env_kwargs=life, windows=windows).windows
 
     def until(stop: int) -> pd.DataFrame:
         return lives[lives["stop"] == stop].set_index("subject")
@@ -56,10 +56,10 @@ def study(effort: Effort) -> Finding:
 def _draw(lives: pd.DataFrame, table: pd.DataFrame) -> Figure:
     figure, axes = panels(2, 4, width=2.6, height=2.9)
     grid = axes[0].get_subplotspec().get_gridspec()
-    for left, right, columns in ((*axes[:2], slice(2)), (*axes[2:4], slice(2, 4))):
-        right.remove()
-        left.set_subplotspec(grid[0, columns])
-        left.set(xscale="log", xlabel="step")
+    for first in (0, 2):  # the upper panels are twice as wide
+        axes[first + 1].remove()
+        axes[first].set_subplotspec(grid[0, first : first + 2])
+        axes[first].set(xscale="log", xlabel="step")
     preferences = lives.pivot(index="stop", columns="subject", values="preference")
     axes[0].plot(preferences.index, preferences.to_numpy(), color="black", alpha=0.15, linewidth=0.8)
     axes[0].set_ylabel("each subject's preference")
