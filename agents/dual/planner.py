@@ -75,7 +75,7 @@ def _draw(me: Any) -> None:
     point, state = np.float32(1 - uniform(me)) * me.cumulative_weight[final], 0
     for first in range(0, len(me.priority), WIDTH):
         state += count_below(load(me.cumulative_weight, first), point)
-    me.drawn = drawn = np.uint32(min(state, np.int64(final)))
+    me.drawn = drawn = np.uint32(min(state, me.n_states - 1))
     me.priority[drawn] = 0
 
 

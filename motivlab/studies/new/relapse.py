@@ -43,7 +43,8 @@ def study(effort: Effort) -> Finding:
         f"{subjects} subjects a point, with 95% intervals. Therapy fills steps 1,000-2,000, and the panels "
         "cover steps 500-1,000, 1,500-2,000 and 2,000-2,600. Stress cuts the planning budget from 50 to 10 "
         "as therapy ends, so the two lines coincide until then. Redish's agent doesn't plan, so stress can't "
-        "touch it. Therapy helped a subject that was addicted by doses in the first window and not the second."
+        "touch it. Therapy helped a subject that was addicted by doses in the first window and not in the "
+        "second."
     )
     return Finding("Therapy and relapse", method, table, _draw(table), remarks=remarks)
 
