@@ -22,6 +22,7 @@ _POOLED = 0.004  # long intervals within this share of each other are evaluated 
 _CURVE_POINTS = 4_000
 
 
+@functools.lru_cache(maxsize=64)
 def _quadrature(low: float, high: float) -> tuple[Floats, Floats]:
     edges = np.linspace(math.log(low), math.log(high), math.ceil(math.log(high / low) / _PANEL) + 1)
     half = np.diff(edges)[:, None] / 2
@@ -43,6 +44,7 @@ class ClockedIntervals:
 
     def __init__(self, presses: Presses, span: tuple[float, float]) -> None:
         self.span, self.tick, intervals = span, presses.resolution, presses.intervals
+        self.intervals = intervals
         is_fine = (intervals > _FINE * self.tick) | (self.tick <= FINEST_CLOCK)
         ticks, coarse_counts = np.unique((intervals[~is_fine] / self.tick).round(), return_counts=True)
         rules = [_tick_rule(int(each), self.tick, span) for each in ticks]
@@ -74,14 +76,14 @@ class ClockedIntervals:
         values: Floats = self._counts @ np.log(chances)
         return values
 
-    def misfit(self, law: Law, logs: Floats, intervals: Floats) -> float:
+    def misfit(self, law: Law, logs: Floats) -> float:
         """Return the largest gap between the real and the predicted share of intervals up to any length."""
-        values, counts = np.unique(intervals, return_counts=True)
+        values, counts = np.unique(self.intervals, return_counts=True)
         edges, below = _cumulative(law, logs, self.span)
         within = (np.arange(32) + 0.5) / 32 * self.tick if self.tick > FINEST_CLOCK else np.zeros(1)
         reached = np.cumsum(counts)
         gaps = [
-            np.interp(ends[:, None] + within, edges, below).mean(axis=1) - share / len(intervals)
+            np.interp(ends[:, None] + within, edges, below).mean(axis=1) - share / reached[-1]
             for ends, share in ((values, reached), (values - self.tick, reached - counts))
         ]
         return float(np.abs(gaps).max())

@@ -146,7 +146,7 @@ def _fit_one(
     if data.problem:
         return Outcome(len(data.intervals), figures=figures, problems=[data.problem])
     clocked = ClockedIntervals(data, span)
-    surface = _best_surface(plane, clocked, len(data.intervals))
+    surface = _best_surface(plane, clocked)
     names = [name for name, powers in plane.law.powers.items() if abs(plane.axes @ powers).sum() > 1e-9]
     directions = np.zeros((len(names), surface.size))
     for direction, name in zip(directions, names):
@@ -165,13 +165,13 @@ def _fit_one(
         best, low, high = (each / (plane.beta or 1) for each in values)
         outcome.estimates[_WITHOUT_BETA[name]] = Estimate(best, low, high, is_identified)
     pause_share = math.exp(logs[-3]) if surface.size > plane.size else 0.0
-    misfit = clocked.misfit(plane.law, logs, data.intervals)
+    misfit = clocked.misfit(plane.law, logs)
     outcome.figures = {"pause_share": pause_share, "misfit": misfit} | figures
     outcome.problems = doubts(data, schedule, pause_share, misfit)
     return outcome
 
 
-def _best_surface(plane: Plane, clocked: ClockedIntervals, count: int) -> search.Surface:
+def _best_surface(plane: Plane, clocked: ClockedIntervals) -> search.Surface:
     """Fit with and without pauses, and keep them only if BIC favours them."""
     runs, mixed = (
         search.Surface(lambda points: clocked.log_likelihood(plane.law, plane.logs(points)), size)
@@ -181,11 +181,19 @@ def _best_surface(plane: Plane, clocked: ClockedIntervals, count: int) -> search
     runs(grid)
     if plane.size:
         search.climb(runs, runs.best()[0])
-    # Pauses pull the plain fit away, so start both from it and from the law that suits broad pauses best.
-    for laws, pauses in (
-        (runs.best()[0][None], search.spread(3)[:24] * [0.5, 1, 1] + [0.5, 0, 0]),
-        (grid, _BROAD),
+    (peak, level), count = runs.best(), len(clocked.intervals)
+    mixed(_crossed(peak[None], search.spread(3)[:16] * [0.5, 1, 1] + [0.5, 0, 0]))
+    # A few pauses show as a gain here, and many as a misfit. Without either the search is spared.
+    if mixed.best()[1] < level + 1 and clocked.misfit(plane.law, plane.logs(peak[None])[0]) < 1 / math.sqrt(
+        count
     ):
-        starts = np.hstack([laws.repeat(len(pauses), axis=0), np.tile(pauses, (len(laws), 1))])
-        search.climb(mixed, starts[mixed(starts).argmax()])
-    return mixed if mixed.best()[1] - runs.best()[1] > len(PAUSE_LIMITS) / 2 * math.log(count) else runs
+        return runs
+    search.climb(mixed, mixed.best()[0])
+    # Pauses pull the plain fit away, so start again from the law that suits broad pauses best.
+    starts = _crossed(grid, _BROAD)
+    search.climb(mixed, starts[mixed(starts).argmax()])
+    return mixed if mixed.best()[1] - level > len(PAUSE_LIMITS) / 2 * math.log(count) else runs
+
+
+def _crossed(laws: Floats, pauses: Floats) -> Floats:
+    return np.hstack([laws.repeat(len(pauses), axis=0), np.tile(pauses, (len(laws), 1))])

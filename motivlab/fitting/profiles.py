@@ -21,7 +21,8 @@ def extremes(surface: Surface, directions: Floats) -> list[tuple[Floats, Floats]
         level, unsettled = surface.best()[1], sides
         if surface.is_smooth:
             covariance = _covariance(surface)
-            unsettled = [side for side in sides if not _push(surface, side, covariance)]
+            unsettled = _by_newton(surface, np.array(sides), covariance)
+            unsettled = [side for side in unsettled if not _push(surface, side, covariance)]
         if unsettled:
             _feel_out(surface, unsettled)
         if surface.best()[1] < level + 0.1:
@@ -71,6 +72,34 @@ def _covariance(surface: Surface) -> Floats:
     strengths, ways = np.linalg.eigh(curvature)
     covariance: Floats = ways / np.maximum(abs(strengths), 100) @ ways.T
     return covariance
+
+
+def _by_newton(surface: Surface, sides: Floats, covariance: Floats) -> list[Floats]:
+    """Seek all ends at once, as Venzon and Moolgavkar (1988) do. Return the sides where that fails.
+
+    It works where the surface is near a parabola, which is the common case.
+    """
+    peak, level = surface.best()
+    pulls, curvature = sides @ covariance, np.linalg.inv(covariance)
+    widths = (pulls * sides).sum(axis=1)
+    points = peak + np.sqrt(2 * DROP / widths)[:, None] * pulls
+    is_due, is_settled = np.ones(len(sides), bool), np.zeros(len(sides), bool)
+    for _ in range(8):
+        is_due &= ((points > 0) & (points < 1)).all(axis=1)
+        if not is_due.any():
+            break
+        values, slopes = surface.with_slopes(points[is_due])
+        room, uphill = values - level + DROP, slopes @ covariance
+        outwards = np.sqrt(np.maximum((uphill * slopes).sum(axis=1) + 2 * room, 0) / widths[is_due])
+        steps = uphill + outwards[:, None] * pulls[is_due]
+        is_settled[is_due] = (abs(room) < _SLACK) & ((steps @ curvature * steps).sum(axis=1) < _SLACK / 2)
+        points[is_due] += steps
+        is_due &= ~is_settled
+    # A plausible point further out belongs to another peak.
+    is_settled &= (_plausible(surface) @ sides.T).max(axis=0) < (points * sides).sum(axis=1) + 0.1 * np.sqrt(
+        widths
+    )
+    return list(sides[~is_settled])
 
 
 def _push(surface: Surface, side: Floats, covariance: Floats) -> bool:

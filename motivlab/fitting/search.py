@@ -21,6 +21,7 @@ class Surface:
 
     def __init__(self, function: Callable[[Floats], Floats], size: int) -> None:
         self._function, self.size, self.is_smooth = function, size, True
+        self._axes = np.eye(size + 1, size, -1)  # no move, and then one along each axis
         self._points: list[Floats] = []
         self._values: list[Floats] = []
 
@@ -41,10 +42,15 @@ class Surface:
         tied = points[values == values.max()]
         return tied[((tied - tied.mean(axis=0)) ** 2).sum(axis=1).argmin()], float(values.max())
 
+    def with_slopes(self, points: Floats) -> tuple[Floats, Floats]:
+        nudges = np.where(points < 0.5, _NUDGE, -_NUDGE)
+        nudged = points[:, None] + nudges[:, None] * self._axes
+        values = self(nudged.reshape(-1, self.size)).reshape(len(points), -1)
+        return values[:, 0], (values[:, 1:] - values[:, :1]) / nudges
+
     def with_slope(self, point: Floats) -> tuple[float, Floats]:
-        nudges = np.where(point < 0.5, _NUDGE, -_NUDGE)
-        values = self(np.concatenate([point[None], point + np.diag(nudges)]))
-        return values[0], (values[1:] - values[0]) / nudges
+        values, slopes = self.with_slopes(point[None])
+        return values[0], slopes[0]
 
 
 @functools.cache

@@ -7,7 +7,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from motivcore import checks
-from motivlab.readers.sheets import Sheet
+from motivlab.readers.sheets import Sheet, tidy
 
 _FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "1,0": True}
 _FLAGS |= {"false": False, "no": False, "0": False, "0.0": False, "0,0": False}
@@ -80,13 +80,13 @@ def flags(sheet: Sheet, texts: pd.Series) -> NDArray[np.bool_]:
 
 
 def labels(sheet: Sheet, texts: pd.Series) -> NDArray[Any]:
-    """Read names, in which letter case makes no difference. Plain whole numbers become integers."""
+    """Read names, in which case and spacing make no difference. Plain whole numbers become integers."""
     codes, spellings = pd.factorize(texts)
     if spellings.str.fullmatch(r"(?:0|[1-9]\d{0,17})").all():
         names = np.array(list(map(int, spellings)))
     else:
         first: dict[str, str] = {}
-        names = np.array([first.setdefault(each.casefold(), each) for each in spellings], object)
+        names = np.array([first.setdefault(each.casefold(), each) for each in map(tidy, spellings)], object)
         if merged := [f"{each!r} as {name!r}" for each, name in zip(spellings, names) if each != name]:
             sheet.notes.append(f"Under {texts.name!r}, read {', '.join(merged[:10])}.")
     values: NDArray[Any] = names[codes]

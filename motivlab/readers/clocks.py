@@ -74,7 +74,8 @@ def _by_pattern(sheet: Sheet, texts: pd.Series, who: NDArray[Any]) -> tuple[pd.S
 def _days(sheet: Sheet, dates: pd.Series, who: NDArray[Any]) -> pd.Series:
     """Count days from each subject's first. Day first or month first matters only where the counts differ."""
     readings = []
-    for day_first in (False, True):
+    first = dates.iloc[0]
+    for day_first in [False] if first[:4].isdigit() else [True] if "." in first else [False, True]:
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", UserWarning)  # pandas says when it overrules `dayfirst`
             days = pd.to_datetime(dates, dayfirst=day_first, errors="coerce")

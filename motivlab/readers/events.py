@@ -14,6 +14,7 @@ from motivlab.readers.files import DEFAULT_ENCODING
 from motivlab.readers.naming import Naming, event_table
 from motivlab.readers.sheets import Sheet, key
 
+_SEVERAL = 8  # events a subject
 _CALENDAR_SECONDS = 1e8  # three years: a later time is a date in Unix's form
 
 
@@ -64,6 +65,12 @@ def read_events(
         times = clocks.seconds(table, stamps, who, time_format)
     else:
         times = cells.numbers(table, stamps, decimal) * tick
+        if tick == 1 and _look_like_days(times, who):
+            table.refuse(
+                stamps.index[0],
+                f"times such as {stamps.iloc[0]} would fit each session into a second. If they are days, "
+                "as in Excel, state the tick 86400",
+            )
         if times.min() > _CALENDAR_SECONDS:
             table.notes.append("Times count from each subject's first row.")
             times = (times - pd.Series(times).groupby(who).transform("min").to_numpy()).round(6)
@@ -95,6 +102,13 @@ def subject_labels(table: Sheet, columns: str | Sequence[str] | None) -> NDArray
     if not listed(columns):
         return np.full(len(table.cells), table.path.stem, object)
     return cells.labels(table, table.column(*listed(columns)))
+
+
+def _look_like_days(times: Any, who: Any) -> bool:
+    if len(times) < _SEVERAL * (who.max() + 1) or np.ptp(times[who == 0]) >= 1:
+        return False
+    by_subject = pd.Series(times).groupby(who)
+    return bool(0 < (by_subject.max() - by_subject.min()).max() < 1)
 
 
 def _from_start(table: Sheet, times: Any, who: Any, subjects: Any, is_start: pd.Series, start: str) -> Any:

@@ -4,6 +4,7 @@ import csv
 import datetime
 import io
 import re
+import unicodedata
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
@@ -22,9 +23,15 @@ _SEPARATORS = ",;\t| "
 _TEXT = "string[pyarrow]"
 
 
+def tidy(name: object) -> str:
+    """Remove the differences between names that nobody can see."""
+    words = unicodedata.normalize("NFC", str(name)).split()
+    return "".join(filter(str.isprintable, " ".join(words)))
+
+
 def key(name: object) -> str:
     """Reduce a name to what matters, so that "Next State" is "next_state"."""
-    return re.sub(r"[\s_\-]+", "_", str(name).strip().casefold())
+    return re.sub(r"[\s_\-]+", "_", tidy(name).casefold())
 
 
 @dataclass
