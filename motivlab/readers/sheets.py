@@ -8,6 +8,7 @@ import unicodedata
 import zipfile
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -142,7 +143,8 @@ def _from_workbook(path: Path, required: Sequence[str], name: str | None) -> tup
         except InputError as error:
             failures.append(error)
         else:
-            body = pd.DataFrame(rows[index:]).fillna("").astype(_TEXT).iloc[1:]
+            columns = zip_longest(*rows[index:], fillvalue="")
+            body = pd.DataFrame(dict(enumerate(columns)), dtype=_TEXT).iloc[1:]
             tables[page.title] = header, body.set_axis(body.index + index + 1)
     if len(tables) > 1:
         raise InputError(f"{path} has such a table in sheets {', '.join(map(repr, tables))}; state the sheet")
