@@ -164,8 +164,7 @@ class Candidates:
 
     def _probe_randomness(self, sample: History) -> None:
         """See whether the likelihood is simulated, and whether the agent learns at random."""
-        cut = slice(_PROBE_STEPS)
-        sample = History(None, sample.choices[cut], {name: each[cut] for name, each in sample.info.items()})
+        sample = sample.start(_PROBE_STEPS)
         if self.form is None:
             steps = replay.transitions(sample, *self._firsts)
             first, second = (self._chances(self._middle, path, steps, lambda: None) for path in (0, 1))

@@ -90,7 +90,9 @@ def _simulated(
     ).steps
     actions = steps["action"].to_numpy() - getattr(fitter.spaces.action_space, "start", 0)
     lives = (np.reshape(each, (repeats, count)) for each in (steps["state"], actions, steps["reward"]))
-    return [_measures(*life, len(fitter.spaces.actions)) for life in zip(*lives)]
+    return [
+        _measures(state, action, reward, len(fitter.spaces.actions)) for state, action, reward in zip(*lives)
+    ]
 
 
 def draw(fitter: ChoiceFitter, name: str, pairs: Sequence[tuple[History, Outcome]]) -> Figure:

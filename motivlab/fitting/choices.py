@@ -19,7 +19,7 @@ from motivlab.fitting.models import Model, Outcome, require_someone
 from motivlab.fitting.ranges import RANGES, Estimate, checked_ranges
 from motivlab.fitting.sharing import Sharing
 
-_PILOT_SUBJECTS = 12
+_PILOT_SUBJECTS, _PILOT_STEPS = 12, 5_000
 _CHOICE_RULES = {"inverse_temperature": "softmax", "epsilon": "epsilon-greedy"}
 _KERNEL_BOUND = 20_000  # steps from which a fit's time goes to kernels, which threads can share
 
@@ -74,7 +74,10 @@ class ChoiceFitter:
 
     def _pilot(self, name: str, sharing: Sharing) -> Candidates:
         """Choose between softmax and epsilon-greedy on a few subjects."""
-        pilot = self._usable[:: math.ceil(len(self._usable) / _PILOT_SUBJECTS)]
+        pilot = [
+            each.start(_PILOT_STEPS)
+            for each in self._usable[:: math.ceil(len(self._usable) / _PILOT_SUBJECTS)]
+        ]
         scores = [
             sum(
                 each.log_likelihood
@@ -83,10 +86,10 @@ class ChoiceFitter:
             for option in self._options[name]
         ]
         best = int(np.argmax(scores))
-        rules = list(_CHOICE_RULES.values())
+        rules, lead = list(_CHOICE_RULES.values()), abs(scores[0] - scores[1])
         self.notes.append(
-            f"{name} was fitted with {rules[best]} choice, whose log-likelihood on {len(pilot)} of the "
-            f"subjects was {abs(scores[0] - scores[1]):,.1f} above that of {rules[1 - best]}. State free to choose."
+            f"{name} was fitted with {rules[best]} choice, whose log-likelihood on a sample "
+            f"of the data was {lead:,.1f} above that of {rules[1 - best]}. State free to choose."
         )
         return self._options[name][best]
 

@@ -111,4 +111,7 @@ def _parts(law: Law, logs: Floats, latency: Floats) -> list[tuple[Any, Floats]]:
     if len(values) == size:
         return [(1.0, runs)]
     share, multiple, spread = values[size:]
-    return [(1 - share, runs), (share, pause_log_density(latency, values[0] * multiple, spread))]
+    return [
+        (1 - share, runs),
+        (share, pause_log_density(latency, law.rough_mean(*values[:size]) * multiple, spread)),
+    ]

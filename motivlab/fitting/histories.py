@@ -36,6 +36,11 @@ class History:
     problem: str = ""  # why it can't be fitted
     remarks: list[str] = field(default_factory=list)
 
+    def start(self, steps: int) -> "History":
+        return History(
+            self.subject, self.choices[:steps], {name: each[:steps] for name, each in self.info.items()}
+        )
+
 
 class Spaces(gym.Env[Any, Any]):
     """Stands in for an env that wasn't given. `states` and `actions` hold what the table calls them."""

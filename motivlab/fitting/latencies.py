@@ -24,7 +24,11 @@ from motivlab.fitting.search import Floats
 from motivlab.fitting.sharing import Sharing
 
 _POSITIVE = Range(1e-9, 1e9)
-_BROAD = np.array([[0.93, 0.3, 0.7]])  # pauses that are common and widely spread, as places in their limits
+# Where the search for pauses starts, as places within their limits, and laws beside the plain fit.
+_RARE = search.spread(3)[:12] * [0.5, 1, 1] + [0.5, 0, 0]
+_SHORT = np.array([[0.87, 0.04, 0.05], [0.92, 0.1, 0.3]])
+_BROAD = np.array([[0.93, 0.3, 0.7]])
+_NEARBY = np.array([(0, -0.07), (-0.015, -0.07), (0, 0.04), (0, 0.09), (-0.015, 0.09), (0, -0.015)])
 # What each term is, once the inverse temperature that multiplies it is known.
 _WITHOUT_BETA = {"cost_term": "vigor_cost", "opportunity_term": "time_price"}
 _LEFT_OUT = {
@@ -172,7 +176,7 @@ def _fit_one(
 
 
 def _best_surface(plane: Plane, clocked: ClockedIntervals) -> search.Surface:
-    """Fit with and without pauses, and keep them only if BIC favours them."""
+    """Fit with and without pauses, and keep them only if AIC favours them."""
     runs, mixed = (
         search.Surface(lambda points: clocked.log_likelihood(plane.law, plane.logs(points)), size)
         for size in (plane.size, plane.size + len(PAUSE_LIMITS))
@@ -182,17 +186,17 @@ def _best_surface(plane: Plane, clocked: ClockedIntervals) -> search.Surface:
     if plane.size:
         search.climb(runs, runs.best()[0])
     (peak, level), count = runs.best(), len(clocked.intervals)
-    mixed(_crossed(peak[None], search.spread(3)[:16] * [0.5, 1, 1] + [0.5, 0, 0]))
-    # A few pauses show as a gain here, and many as a misfit. Without either the search is spared.
-    if mixed.best()[1] < level + 1 and clocked.misfit(plane.law, plane.logs(peak[None])[0]) < 1 / math.sqrt(
-        count
-    ):
+    # Rare pauses show as a gain beside the plain fit. Others pull it away, a little if short and far if long.
+    nearby = peak + (_NEARBY if plane.size == 2 else _NEARBY[:, 2 - plane.size :])
+    starts = [_crossed(peak[None], _RARE), _crossed(nearby, _SHORT)]
+    heights = list(map(mixed, starts))
+    misfit = clocked.misfit(plane.law, plane.logs(peak[None])[0])
+    if mixed.best()[1] < level + 0.5 and misfit < 1 / math.sqrt(count):
         return runs
-    search.climb(mixed, mixed.best()[0])
-    # Pauses pull the plain fit away, so start again from the law that suits broad pauses best.
-    starts = _crossed(grid, _BROAD)
-    search.climb(mixed, starts[mixed(starts).argmax()])
-    return mixed if mixed.best()[1] - level > len(PAUSE_LIMITS) / 2 * math.log(count) else runs
+    starts.append(_crossed(grid, _BROAD))
+    for points, values in zip(starts, [*heights, mixed(starts[-1])]):
+        search.climb(mixed, np.clip(points[values.argmax()], 0, 1))
+    return mixed if mixed.best()[1] - level > len(PAUSE_LIMITS) else runs
 
 
 def _crossed(laws: Floats, pauses: Floats) -> Floats:

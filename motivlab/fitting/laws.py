@@ -31,6 +31,7 @@ def _exponential(latency: Any, mean: Any) -> Any:
 @dataclass(frozen=True)
 class Law:
     log_density: Callable[..., Any]  # of a latency, the typical latency and the shape, up to a constant
+    rough_mean: Callable[..., Any]  # of the same two; it only sets how long a pause must be
     shapes: tuple[float, float] | None
     powers: Mapping[str, tuple[int, ...]]
 
@@ -41,14 +42,22 @@ class Law:
 
 LAWS = {
     "vigor": Law(
-        _vigor, (1e-3, 400), {"best_latency": (1, 0), "cost_term": (1, 1), "opportunity_term": (-1, 1)}
+        _vigor,
+        lambda best, sharpness: best * (1 + 1 / sharpness),
+        (1e-3, 400),
+        {"best_latency": (1, 0), "cost_term": (1, 1), "opportunity_term": (-1, 1)},
     ),
-    "lognormal": Law(_lognormal, (0.035, 10), {"median_latency": (1, 0), "log_spread": (0, 1)}),
-    "exponential": Law(_exponential, None, {"mean_latency": (1,)}),
+    "lognormal": Law(
+        _lognormal,
+        lambda median, spread: median * (1 + spread**2),
+        (0.035, 10),
+        {"median_latency": (1, 0), "log_spread": (0, 1)},
+    ),
+    "exponential": Law(_exponential, lambda mean: mean, None, {"mean_latency": (1,)}),
 }
 
 # Pauses are lognormal. These are the limits of their share, and of the logarithms of their spread and of
-# their median as a multiple of the law's typical latency.
+# their median as a multiple of the law's mean. That keeps the two from swapping parts.
 PAUSE_SHARES = (1e-7, 0.75)
-PAUSE_LIMITS = np.array([np.log(PAUSE_SHARES), (math.log(3), math.log(1000)), (math.log(0.3), math.log(2))])
+PAUSE_LIMITS = np.array([np.log(PAUSE_SHARES), (math.log(2), math.log(1000)), (math.log(0.3), math.log(2))])
 pause_log_density = _lognormal

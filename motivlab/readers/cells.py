@@ -12,12 +12,13 @@ from motivlab.readers.sheets import Sheet, tidy
 _FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "1,0": True}
 _FLAGS |= {"false": False, "no": False, "0": False, "0.0": False, "0,0": False}
 _SPACERS = " '\u00a0\u202f\u2019"  # between thousands
+_MINUS = "\u2212"
 _OTHER_MARK = {".": ",", ",": "."}
 
 
 def _number_pattern(mark: str) -> str:
-    grouped = rf"[1-9]\d{{0,2}}(?:[{_OTHER_MARK[mark]}{_SPACERS}]\d{{3}})+"
-    return rf"[+\-−]?(?:(?:{grouped}|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][+\-]?\d+)?"  # noqa: RUF001
+    grouped = f"[1-9][0-9]{{0,2}}(?:[{_OTHER_MARK[mark]}{_SPACERS}][0-9]{{3}})+"
+    return f"[{_MINUS}+-]?(?:(?:{grouped}|[0-9]+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)(?:[eE][+-]?[0-9]+)?"
 
 
 def is_number(texts: pd.Series) -> pd.Series:
@@ -36,9 +37,9 @@ def numbers(sheet: Sheet, texts: pd.Series, decimal: str | None) -> NDArray[np.f
         sheet.refuse(line, f"{texts[line]!r} under {texts.name!r} is not a number{like}")
     mark = fitting[0] if len(fitting) == 1 else _unambiguous_mark(sheet, texts)
     plain = texts
-    if texts.str.contains(f"[,−{_SPACERS}]" if mark == "." else ".").any():  # noqa: RUF001
+    if texts.str.contains(f"[,{_MINUS}{_SPACERS}]" if mark == "." else ".").any():
         plain = texts.str.replace(f"[{_OTHER_MARK[mark]}{_SPACERS}]", "", regex=True)
-        plain = plain.str.replace(",", ".").str.replace("\u2212", "-")
+        plain = plain.str.replace(",", ".").str.replace(_MINUS, "-")
     values: NDArray[np.float64] = plain.astype("float64[pyarrow]").to_numpy(float)
     if not (finite := np.isfinite(values)).all():
         line = texts.index[finite.argmin()]
@@ -54,15 +55,10 @@ def _unambiguous_mark(sheet: Sheet, texts: pd.Series) -> str:
     line = marked.idxmax()
     mark = "," if "," in texts[line] else "."
     # Semicolons go with decimal commas. A column of whole numbers has no mark in those under 1,000.
-    if sheet.separator == ";" and mark == ",":
-        return mark
-    if mark == "." and (sheet.separator != ";" or marked.all()):
-        return mark
-    sheet.refuse(
-        line,
-        f"in {texts[line]!r} under {texts.name!r}, the {mark!r} could mark decimals or thousands; "
-        "state the decimal mark",
-    )
+    if sheet.separator != ";" if mark == "," else sheet.separator == ";" and not marked.all():
+        cause = f"in {texts[line]!r} under {texts.name!r}, the {mark!r} could mark decimals or thousands"
+        sheet.refuse(line, f"{cause}; state the decimal mark")
+    return mark
 
 
 def is_flag(texts: pd.Series) -> pd.Series:
@@ -82,8 +78,8 @@ def flags(sheet: Sheet, texts: pd.Series) -> NDArray[np.bool_]:
 def labels(sheet: Sheet, texts: pd.Series) -> NDArray[Any]:
     """Read names, in which case and spacing make no difference. Plain whole numbers become integers."""
     codes, spellings = pd.factorize(texts)
-    if spellings.str.fullmatch(r"(?:0|[1-9]\d{0,17})").all():
-        names = np.array(list(map(int, spellings)))
+    if spellings.str.fullmatch("(?:0|[1-9][0-9]{0,17})(?:[.,]0)?").all():
+        names = np.array([int(each.replace(",", ".").partition(".")[0]) for each in spellings])
     else:
         first: dict[str, str] = {}
         names = np.array([first.setdefault(each.casefold(), each) for each in map(tidy, spellings)], object)

@@ -174,7 +174,7 @@ class _Reading:
             self._refuse(session, letter, len(seconds) - 1, cause)
         return seconds
 
-    def _refuse(self, session: Session, letter: str, index: int, cause: str) -> Any:
+    def _refuse(self, session: Session, letter: str, index: Any, cause: str) -> Any:
         line = session.variable(letter, is_array=True).line_of(index + self.skip)
         session.refuse(line, f"array {letter} {cause}")
 

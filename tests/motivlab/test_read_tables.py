@@ -61,7 +61,8 @@ def test_every_way_of_saving_gives_the_same_table(saved, text):
 
 
 def test_a_labs_own_names_and_units(saved):
-    text = "Rat,Day,ms,What\n01,1,500,Go\n01,1,2000,Lever\n01,1,2500,3\n01,1,2600,cue\n01,2,0,go\n01,2,10,lever\n"
+    text = "Rat,Day,ms,What\n01,1,500,Go\n01,1,2000,Lever\n01,1,2500,3\n01,1,2600,cue\n"
+    text += "01,2,0,go\n01,2,10,lever\n"
     events = motivlab.read_events(
         saved(text),
         subject=["rat", "day"],
