@@ -15,7 +15,8 @@ from motivcore.jit import rule
 N_ACTIONS = len(ACTIONS)  # records have room for two levers, so that all chambers share compiled code
 N_STATES = 2 * N_ACTIONS
 
-_VALUE_PATIENCE = 2000.0  # steps until the values' step size has halved
+# Values rest on the pellets, however many steps lie between them.
+_VALUE_PATIENCE = 150.0  # meals until the values' step size has halved
 _VALUE_FLOOR = 0.005  # the share of it that is never lost
 _RATE_RECENCY = 5.0  # the reward rate averages over about the last third of the age
 _RATE_FLOOR = 2e-4
@@ -25,10 +26,14 @@ _LEAST_VARIANCE = 1e-3  # of a lever's memory
 _LONG_RUN = 1e-4  # the step size of slow statistics
 _WINDOWS = (100.0, 800.0, 6400.0)  # steps; a lean schedule needs a long one to show a change
 _SURPRISING = 5.0  # standard errors
+_UNHEARD_OF = 4.0  # times the largest error in memory
 
 FIELDS: list[records.Field] = [
     *((name, "f8") for name in ("learning_rate", "state_value", "prediction_error", "surprises")),
-    *((name, "f8") for name in ("age", "experience", "mean_duration", "usual_square")),
+    *(
+        (name, "f8")
+        for name in ("age", "meals", "experience", "mean_duration", "usual_square", "largest_error")
+    ),
     ("state_terms", "f8", (N_STATES,)),
     ("pellet_terms", "f8", (2,)),
     *((name, "f8", (2,)) for name in ("slopes", "memory_means", "memory_variances", "first_features")),
@@ -69,7 +74,7 @@ def leverage(me: Any, step: Any, lever: int, size: float) -> Any:
 
 @rule
 def _learn_value(me: Any, step: Any, error: float) -> None:
-    size = me.learning_rate * max(_VALUE_FLOOR, _VALUE_PATIENCE / (_VALUE_PATIENCE + me.age))
+    size = me.learning_rate * max(_VALUE_FLOOR, _VALUE_PATIENCE / (_VALUE_PATIENCE + me.meals))
     me.state_terms[step.state] += _OWN_SHARE * size * error
     me.pellet_terms[step.state % 2] += size * error
     for lever in range(2):
@@ -87,7 +92,15 @@ def _learn_rate(me: Any, step: Any, error: float) -> None:
 
 
 @rule
-def _is_surprising(me: Any, error: float, slow: float) -> Any:
+def _is_unheard_of(me: Any) -> Any:
+    """Whether this one step was far outside all experience, like the first pellet after extinction."""
+    size, largest = abs(me.prediction_error), me.largest_error
+    me.largest_error = max(size, (1 - _LONG_RUN) * largest)
+    return size > _UNHEARD_OF * largest and me.is_under_way
+
+
+@rule
+def _has_drifted(me: Any, error: float, slow: float) -> Any:
     """Whether recent errors have leaned further to one side than their scatter explains."""
     me.usual_square += slow * (error**2 - me.usual_square)
     found = False
@@ -103,15 +116,16 @@ def _is_surprising(me: Any, error: float, slow: float) -> Any:
 def learn(me: Any, step: Any, error: float) -> None:
     """Learn from a step. `error` is zero for one that says nothing about the policy being judged."""
     me.age += 1
+    me.meals += step.state % 2 > step.next_state % 2
     me.experience += 1
     slow = max(_LONG_RUN, 1 / me.experience)
     for lever in range(2):
         offset = step.features[lever] - me.memory_means[lever]
         me.memory_means[lever] += slow * offset
         me.memory_variances[lever] += slow * (offset**2 - me.memory_variances[lever])
-    _learn_value(me, step, error)
-    _learn_rate(me, step, error)
-    if _is_surprising(me, error, slow):
-        me.age, me.surprises = 0, me.surprises + 1
+    if _has_drifted(me, error, slow) | _is_unheard_of(me):
+        me.age, me.meals, me.surprises = 0, 0, me.surprises + 1
         for i in range(len(_WINDOWS)):
             me.recent_errors[i] = 0
+    _learn_value(me, step, error)
+    _learn_rate(me, step, error)

@@ -22,9 +22,9 @@ _PERSISTENCE = 0.99
 
 
 @rule
-def naivety(me: Any) -> Any:
-    """A share that starts near 1 and fades with experience."""
-    return me.naive_steps / (me.naive_steps + me.experience + 1)
+def naivety(me: Any, steps: float) -> Any:
+    """A share that starts near 1 and fades with the steps."""
+    return me.naive_steps / (me.naive_steps + steps + 1)
 
 
 @rule
@@ -37,7 +37,7 @@ def explores(me: Any, step: Any) -> Any:
     goes_on = me.bout_length > 0 and step.state % 2 == 0
     if goes_on and uniform(me) * (me.bout_length + 1) < _PERSISTENCE * me.bout_length:
         me.bout_length += 1
-    elif uniform(me) < max(me.epsilon, naivety(me)):
+    elif uniform(me) < max(me.epsilon, naivety(me, me.experience)):
         me.bout_length, me.bout_action = 1, below(me, me.n_actions)
     else:
         me.bout_length = 0
