@@ -9,6 +9,7 @@ TOPICS = [
     "engine",
     "fitting",
     "chamber",
+    "learners",
 ]
 
 print("| Topic | Ratio | Measured | Target |\n|---|---|---|---|")
