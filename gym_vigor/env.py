@@ -203,7 +203,7 @@ def _fraction(schedule: schedules.Schedule, method: str, value: Any) -> float:
     return checks.probability(f"What {type(schedule).__name__}.{method} returns", value)
 
 
-def spaces(chamber: Chamber) -> tuple[gym.spaces.Box, gym.spaces.Tuple]:
+def spaces(chamber: Chamber) -> tuple[gym.spaces.Box, gym.Space[Any]]:
     """Return the chamber's own spaces of observations and actions."""
     latency = gym.spaces.Box(chamber.min_latency, chamber.max_latency, (), np.float64)
     return (

@@ -16,7 +16,7 @@ _FLAGS = tuple("pellet" if kind == "reward" else kind for kind in KINDS)
 
 
 def from_steps(steps: pd.DataFrame) -> pd.DataFrame:
-    """Build the table from a chamber's recorded steps. An event happens when its step's latency has passed."""
+    """Build the table from a chamber's recorded steps. An event happens when its latency has passed."""
     _require(steps, ("subject", "time", "latency", *_FLAGS), "The recorded steps of a chamber")
     rows, kinds = np.nonzero(steps[list(_FLAGS)].to_numpy(bool))
     times = (steps["time"] + steps["latency"]).to_numpy()
@@ -40,7 +40,7 @@ class Animal(NamedTuple):
     kinds: NDArray[np.intp]  # places in `KINDS`
 
     def when(self, *kinds: str) -> NDArray[np.float64]:
-        return self.times[np.array([kind in kinds for kind in KINDS])[self.kinds]]
+        return self.times.compress(np.array([kind in kinds for kind in KINDS])[self.kinds])
 
     @property
     def name(self) -> str:

@@ -6,7 +6,7 @@ is kept apart, unless `by` names the columns that do.
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -19,7 +19,7 @@ MAX_BINS = 100_000
 _OVERRUN = 120.0  # seconds by which a session's last action may pass its end
 
 By = Sequence[str] | None
-Seconds = float | Mapping[Any, float] | pd.Series  # one length, or each subject's
+Seconds: TypeAlias = float | Mapping[Any, float] | pd.Series  # one length, or each subject's
 
 
 def rates(
@@ -156,8 +156,8 @@ def _completions(animal: Animal, progression: schedules.BuiltIn, lever: str, has
         return presses[needed[needed <= len(presses)] - 1]
     if len(rewards) and needed[-1] > len(presses):
         raise checks.InputError(
-            f"{len(rewards)} rewards on {progression!s:.40} take {needed[-1]:,} presses, but {animal.name} made "
-            f"{len(presses):,}. Is it another progression, another lever, or more than one session?"
+            f"{len(rewards)} rewards on {progression!s:.40} take {needed[-1]:,} presses, but "
+            f"{animal.name} made {len(presses):,}. Is it another progression or lever, or several sessions?"
         )
     return rewards
 

@@ -13,7 +13,7 @@ from motivcore.checks import InputError
 from motivcore.jit import Function
 
 # A lower price makes the best per-step policy slow, and R* itself makes every good policy's return 0.
-SHARE_OF_OPTIMAL_RATE = 0.9
+SHARE_OF_OPTIMAL_RATE = 0.95
 
 
 def default_time_price(chamber: Chamber) -> float:

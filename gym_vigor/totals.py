@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 Columns = dict[str, NDArray[Any]]
 
 
-def _per(count: Any, whole: Any) -> NDArray[Any]:
+def _per(count: Any, whole: Any) -> Any:
     return np.divide(count, whole, out=np.full(np.shape(whole), np.nan), where=whole > 0)
 
 

@@ -112,7 +112,7 @@ class ChamberVectorEnv(KernelVectorEnv):
         """Return fresh arrays of each copy's action and latency."""
         raise NotImplementedError
 
-    def _array(self, name: str, given: Any, whole: bool, *shape: int) -> NDArray[Any]:
+    def _array(self, name: str, given: Any, whole: bool, *shape: int) -> Any:
         """Always a writable copy of one type, so that the kernels' types never vary."""
         given, shape = np.asarray(given), (self.num_envs, *shape)
         if given.shape != shape or given.dtype.kind not in ("iu" if whole else "iuf"):

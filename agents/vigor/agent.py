@@ -21,7 +21,7 @@ from motivcore.jit import kernel
 
 
 class SolvingAgent(ChamberAgent):
-    """Holds the chamber's `solution`, and solves again when a protocol changes the chamber. It learns nothing."""
+    """Holds the chamber's `solution`, solves again when the chamber changes, and learns nothing."""
 
     observe_kernel = learn_nothing
 

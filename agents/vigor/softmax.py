@@ -1,6 +1,6 @@
 """Drawing an action and a continuous latency from Eq. 3, by rejection.
 
-The latency range is cut into bins. Within one, `bellman.gain` is a straight line (on ratio schedules, exactly)
+The latencies are cut into bins. In one, `bellman.gain` is a straight line (on ratio schedules, exactly)
 and `latency_cost` is exact, so Q has one peak, which Eq. 4 finds. Those peaks make an envelope, and a draw
 from it is kept with chance exp(beta (Q - peak)). Shared tables hold nothing of beta or tonic dopamine, so
 every subject can have its own.

@@ -71,7 +71,7 @@ def _vertex(left: float, middle: float, right: float) -> float:
 def _best(
     view: Any, space: Any, state: int, memories: Any, action: int, to_beat: float
 ) -> tuple[float, float]:
-    """Return an action's highest Q and its latency, after `_survey`: roughly, if it is far below `to_beat`."""
+    """Return an action's highest Q and its latency, after `_survey`: roughly, if far below `to_beat`."""
     grid, gains = space
     top, at = -math.inf, 0
     for k in range(len(grid)):

@@ -1,7 +1,7 @@
 """The chamber as a finite model: each discrete state, with each lever's memory at one of its nodes.
 
 A fixed ratio has a node for each count. An interval's clock is never rounded: its memory 1 - exp(-x / T)
-falls between two nodes, whose values are interpolated. Those nodes crowd towards 0, where lean schedules live.
+falls between two nodes, whose values are interpolated. Nodes crowd towards 0, where lean schedules live.
 """
 
 import math
@@ -19,7 +19,7 @@ from motivcore.jit import rule
 
 MAX_NODES = 20_000
 MAX_TIMED_NODES = 4_100  # FR100 beside an interval
-_INTERVAL_NODES = {1: 161, 2: 41}  # by the number of levers that have a memory
+_COARSE, _FINE = 41, 161  # nodes of an interval's clock: beside another clock, and alone
 
 _TERMS = records.layout([*dynamics.TERMS, ("settings", "f8", (2,)), ("nodes", "i8", (2,)), ("is_timed", "?")])
 
@@ -48,7 +48,12 @@ class Lattice:
         dynamics.write_terms(terms, chamber)
         terms.settings[: terms.n_levers] = [lever.values[0] for lever in chamber.schedule]
         terms.is_timed = RANDOM_INTERVAL in terms.kinds
-        fineness = _INTERVAL_NODES.get(int(np.isin(terms.kinds, [COUNTED, RANDOM_INTERVAL]).sum()), 1)
+        counts = terms.settings[terms.kinds == COUNTED].prod()
+        fineness = (
+            _COARSE
+            if (terms.kinds == RANDOM_INTERVAL).all()
+            else np.clip(_COARSE**2 // counts, _COARSE, _FINE)
+        )
         terms.nodes[:] = [
             {COUNTED: setting, RANDOM_INTERVAL: fineness}.get(kind, 1)
             for kind, setting in zip(terms.kinds, terms.settings)
@@ -68,7 +73,7 @@ class Lattice:
         self.states: NDArray[np.intp] = states
         self.features: NDArray[np.float64] = np.column_stack([memories[0][first], memories[1][second]])
         # Only a press can lower a memory. With the points that follow such a press last, and the rest by
-        # node, a policy's matrix is nearly triangular, and factors ten times faster than in SciPy's own order.
+        # node, a policy's matrix is nearly triangular, and factors far faster than in SciPy's own order.
         follows_fall = np.zeros(self.size, bool)
         for action, node, count in zip(LEVER_ACTIONS, (first, second), terms.nodes):
             follows_fall |= (states // 2 == action) & (node == 0) & (count > 1)
@@ -109,7 +114,7 @@ def _lever_after(terms: Any, i: int, memory: float, pressed: bool, pellet: int, 
 
 @rule
 def successors(terms: Any, pellet: int, first: float, second: float, action: int, latency: float) -> Any:
-    """Return a step's chance of a new pellet, the discrete state if none comes, and the `corners` after it."""
+    """Return a step's chance of a new pellet, the state if none comes, and the `corners` after it."""
     duration = latency + dynamics.bounty(terms, pellet, action)[1]
     one, first = _lever_after(terms, 0, first, action == PRESS, pellet, duration)
     two, second = _lever_after(terms, 1, second, action == PRESS2, pellet, duration)

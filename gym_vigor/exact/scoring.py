@@ -87,7 +87,7 @@ class Chain:
         for first in range(0, lattice.size, chunk):
             points = slice(first, first + chunk)
             chances, latencies = choices(points)
-            room = min(8 * np.count_nonzero(chances), len(chances) * lattice.size)
+            room = min(8 * int(np.count_nonzero(chances)), len(chances) * lattice.size)
             ends, columns = np.zeros(len(chances) + 1, np.int32), np.empty(room, np.int32)
             rows = ends, columns, np.empty(room), np.zeros(lattice.size, np.int32)
             where = lattice.states[points], lattice.features[points]
@@ -121,7 +121,7 @@ def long_run(chamber: Chamber, policy: Policy) -> dict[str, float]:
     """Return a frozen policy's long-run `reward_rate` and the other rates that `motivlab.run` reports.
 
     `policy(states, features)` is asked about n situations at a time, described as kernels see them: `states`
-    holds twice the previous action plus the pellet flag, and `features`, of shape (n, 2), each lever's memory.
+    holds twice the previous action plus the pellet flag, and `features` (n by 2) each lever's memory.
     It returns `(chances, latencies)`, which broadcast to (n, actions, m): in situation i it takes action a
     after `latencies[i, a, j]` seconds with chance `chances[i, a, j]`. A greedy policy has m = 1, and
     `latency_quadrature` serves one with a density.

@@ -91,8 +91,8 @@ class Solution:
             and (abs(features - 0.5) <= 0.5).all()
         ):
             raise checks.InputError(
-                f"Situations are n states from 0 to {self.lattice.shape[0] - 1} and n pairs of memories from 0 "
-                f"to 1; got {states} and {features}"
+                f"Situations are n states from 0 to {self.lattice.shape[0] - 1} and n pairs of memories "
+                f"from 0 to 1; got {states} and {features}"
             )
         return states, features
 

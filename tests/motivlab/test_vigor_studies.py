@@ -4,7 +4,7 @@ import pytest
 
 from motivlab.studies.base import Effort, Verdict
 from motivlab.studies.vigor import COLLECTION
-from motivlab.studies.vigor.animals import RISEN, Groups, Test, ratio
+from motivlab.studies.vigor.animals import RISEN, Criterion, Groups, ratio
 
 CLAIMS = {
     "latencies": 1,
@@ -40,4 +40,4 @@ def test_each_study_judges_its_claims_with_animals_beside_exact_values(name, cou
 def test_a_claim_can_fail(exact, simulated, noise, expected):
     animals = np.column_stack([np.ones(10), simulated + noise * np.linspace(-1, 1, 10)])
     groups = Groups(pd.DataFrame(), {"x": np.array([1, exact])}, {"x": animals})
-    assert groups.claim("x rises", "", Test("x", ratio("x", 1, 0), least=RISEN)).verdict == expected
+    assert groups.claim("x rises", "", Criterion("x", ratio("x", 1, 0), least=RISEN)).verdict == expected

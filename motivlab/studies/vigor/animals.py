@@ -46,10 +46,8 @@ def _parted(setting: Mapping[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]
     return env, {"tonic_dopamine": env.pop("tonic_dopamine", 1.0)}
 
 
-class Test(NamedTuple):
+class Criterion(NamedTuple):
     """One part of a claim: a statistic, and the bounds that it must keep."""
-
-    __test__ = False  # not one of pytest's
 
     name: str
     statistic: Statistic
@@ -58,7 +56,7 @@ class Test(NamedTuple):
     exact_only: bool = False  # for what animals do too seldom to measure
 
     @property
-    def criterion(self) -> str:
+    def wording(self) -> str:
         bounds = {"at least": self.least, "at most": self.most}
         return " and ".join(f"{word} {bound:g}" for word, bound in bounds.items() if math.isfinite(bound))
 
@@ -90,14 +88,14 @@ class Groups(NamedTuple):
                 )
         return table
 
-    def claim(self, text: str, paper: str, *tests: Test) -> Claim:
-        """Judge each test on the exact values, and on a bootstrap interval over the animals."""
+    def claim(self, text: str, paper: str, *criteria: Criterion) -> Claim:
+        """Judge each criterion on the exact values, and on a bootstrap interval over the animals."""
         count = len(next(iter(self.simulated.values())))
         shares = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
         means = {name: values.mean(axis=0) for name, values in self.simulated.items()}
         resampled = {name: shares @ values for name, values in self.simulated.items()}
         outcomes, reports = [], []
-        for test in tests:
+        for test in criteria:
             found = []
             if self.exact:
                 exact = float(test.statistic(self.exact))
@@ -107,7 +105,7 @@ class Groups(NamedTuple):
                 low, high = np.percentile(test.statistic(resampled), [2.5, 97.5])
                 outcomes.append(lies_within(low, high, test.least, test.most))
                 found.append(f"simulated {test.statistic(means):.3g} [{low:.3g}, {high:.3g}]")
-            reports.append(f"{test.name}: {', '.join(found)} (criterion: {test.criterion})")
+            reports.append(f"{test.name}: {', '.join(found)} (criterion: {test.wording})")
         return Claim(text, paper, ". ".join(reports), verdict(outcomes))
 
 
@@ -124,4 +122,4 @@ def draw(axes: Axes, x: Any, table: pd.DataFrame, measure: str, label: str | Non
 
 
 def method(effort: Effort) -> str:
-    return f"Lines are exact long-run values. Points are means of {group_size(effort)} animals, with 95% intervals."
+    return f"Lines are exact. Points are means of {group_size(effort)} animals, with 95% intervals."

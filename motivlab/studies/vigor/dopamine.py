@@ -8,7 +8,7 @@ import numpy as np
 from motivcore.plotting import panels
 from motivlab.studies.base import Effort, Finding
 from motivlab.studies.vigor import animals
-from motivlab.studies.vigor.animals import PRESSES, Groups, Test
+from motivlab.studies.vigor.animals import PRESSES, Criterion, Groups
 from motivlab.studies.vigor.motivation import LATENCIES, draw_latencies, quickening
 
 RATIOS = (1, 4, 16, 64)
@@ -28,9 +28,9 @@ def study(effort: Effort) -> Finding:
         depletion.claim(
             "Dopamine depletion spares small ratios and cuts pressing on large ones",
             "The appendix models depletion as 0.4 R* in Eq. 2, for the result of Aberman & Salamone (1999)",
-            Test("Share of presses kept on FR1", lambda x: _kept(x)[..., 0], least=0.9),
-            Test("On FR64", lambda x: _kept(x)[..., -1], most=0.65),
-            Test(
+            Criterion("Share of presses kept on FR1", lambda x: _kept(x)[..., 0], least=0.9),
+            Criterion("On FR64", lambda x: _kept(x)[..., -1], most=0.65),
+            Criterion(
                 "Smallest fall from one ratio to the next",
                 lambda x: -np.diff(_kept(x)).max(axis=-1),
                 least=0.01,
@@ -38,7 +38,7 @@ def study(effort: Effort) -> Finding:
         ),
         rise.claim(
             "More tonic dopamine quickens every action",
-            "The paper's thesis: tonic dopamine reports the price of time. The rise to 1.5 on RR10 is our choice",
+            "Its thesis: tonic dopamine reports the price of time. The rise to 1.5 on RR10 is ours",
             *quickening(),
         ),
     ]

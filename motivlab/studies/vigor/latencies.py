@@ -11,7 +11,7 @@ from gym_vigor.equations import best_latency
 from motivcore.plotting import panels
 from motivlab.studies.base import Effort, Finding
 from motivlab.studies.vigor import animals
-from motivlab.studies.vigor.animals import Groups, Test
+from motivlab.studies.vigor.animals import Criterion, Groups
 
 SCHEDULES = ("FR4", "RR10", "FR16", "RR50", "FR64")
 _BINS = np.geomspace(0.05, 3, 41)
@@ -45,13 +45,13 @@ def study(effort: Effort) -> Finding:
     claim = groups.claim(
         "On ratio schedules the best latency of every action is the square root of Cv / R*",
         "Eq. 4 of the appendix",
-        Test(
+        Criterion(
             "Largest relative gap, any action after any other",
             lambda x: x["worst_gap"].max(),
             most=0.001,
             exact_only=True,
         ),
-        Test(
+        Criterion(
             "Largest for repeated presses",
             lambda x: abs(x["best_latency"] / predicted - 1).max(axis=-1),
             most=0.03,
@@ -64,7 +64,7 @@ def study(effort: Effort) -> Finding:
     spread.set(xscale="log", xlabel="latency of a repeated press (s)", ylabel="density in log latency")
     spread.legend(frameon=False)
     method = (
-        "The solver searches for each best latency and doesn't assume Eq. 4. An animal's is estimated from its "
+        "The solver searches for each best latency, without Eq. 4. An animal's is estimated from its "
         f"repeated presses, as the mean of 1 / latency² to the power -1/2. {animals.method(effort)}"
     )
     return Finding("The best latency on ratio schedules", method, table, figure, [claim])

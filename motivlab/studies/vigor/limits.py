@@ -1,5 +1,7 @@
 """Where the model, with our parameters, parts from rats or from its own headline."""
 
+from typing import Any
+
 import pandas as pd
 
 from motivcore.plotting import panels
@@ -13,7 +15,7 @@ INTERVALS = (1, 2, 5, 10, 30, 120)
 
 
 def study(effort: Effort) -> Finding:
-    cases = {
+    cases: dict[str, dict[str, Any]] = {
         "RI30": {"schedule": "RI30"},
         "RI30, depleted": {"schedule": "RI30", "tonic_dopamine": DEPLETED},
         "FR1": {"schedule": "FR1"},

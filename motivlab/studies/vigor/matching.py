@@ -8,7 +8,7 @@ import numpy as np
 from motivcore.plotting import panels
 from motivlab.studies.base import Effort, Finding
 from motivlab.studies.vigor import animals
-from motivlab.studies.vigor.animals import CLASSIC, PRESSES, REWARDS, Groups, Test
+from motivlab.studies.vigor.animals import CLASSIC, PRESSES, REWARDS, Criterion, Groups
 
 # Each pair is baited once in 30 s. A quick run takes the first two.
 SCHEDULES = ("RI40/RI120", "RI90/RI45", "RI180/RI36", "RI60/RI60", "RI35/RI210")
@@ -30,7 +30,7 @@ def study(effort: Effort) -> Finding:
     claim = groups.claim(
         "The ratio of presses on two levers matches the ratio of pellets from them",
         CLASSIC,
-        Test("Slope of one log ratio on the other", _slope, 0.85, 1.15),
+        Criterion("Slope of one log ratio on the other", _slope, 0.85, 1.15),
     )
     figure, (axes,) = panels(width=4.6, height=4)
     means = {name: values.mean(axis=0) for name, values in groups.simulated.items()}
@@ -46,5 +46,7 @@ def study(effort: Effort) -> Finding:
         axis.set_ticks(list(ticks), list(ticks.values()))
     axes.minorticks_off()
     axes.legend(frameon=False)
-    method = f"Two random intervals that together are baited once in 30 s, with {animals.group_size(effort)} animals a point."
+    method = (
+        f"Two intervals, together baited once in 30 s, with {animals.group_size(effort)} animals a point."
+    )
     return Finding("Matching", method, groups.table(*_MEASURES), figure, [claim])

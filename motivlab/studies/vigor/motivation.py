@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from motivcore.plotting import panels
 from motivlab.studies.base import Effort, Finding
 from motivlab.studies.vigor import animals
-from motivlab.studies.vigor.animals import CLASSIC, FALLEN, RISEN, Groups, Statistic, Test, ratio
+from motivlab.studies.vigor.animals import CLASSIC, FALLEN, RISEN, Criterion, Groups, Statistic, ratio
 
 FOODS = (50, 100, 200)
 LATENCIES = ("press_latency", "poke_latency", "other_latency")
@@ -17,10 +17,10 @@ def _steps(measure: str, pick: str) -> Statistic:
     return lambda x: getattr(np, pick)(x[measure][..., 1:] / x[measure][..., :-1], axis=-1)
 
 
-def quickening() -> list[Test]:
+def quickening() -> list[Criterion]:
     """Each latency falls from each group to the next. On RR10 animals hardly ever choose Other."""
     return [
-        Test(
+        Criterion(
             f"{name.split('_')[0].capitalize()} latency over the previous group's, at its highest",
             _steps(name, "max"),
             most=FALLEN,
@@ -48,7 +48,7 @@ def study(effort: Effort) -> Finding:
         directed.claim(
             "Hunger directs: pressing takes a larger share of actions",
             CLASSIC,
-            Test(
+            Criterion(
                 "On RI30, the share over that at half the food utility, at its lowest",
                 _steps("press_share", "min"),
                 least=RISEN,
@@ -60,13 +60,13 @@ def study(effort: Effort) -> Finding:
         driven.claim(
             "A drive that has nothing to do with food quickens pressing for food",
             CLASSIC,
-            Test(
+            Criterion(
                 "On RI30 with Other's utility doubled, R* as a multiple",
                 ratio("optimal_rate", 1, 0),
                 least=RISEN,
                 exact_only=True,
             ),
-            Test("Press latency as a multiple", ratio("press_latency", 1, 0), most=FALLEN),
+            Criterion("Press latency as a multiple", ratio("press_latency", 1, 0), most=FALLEN),
         ),
     ]
     shares, speeds = directed.table("press_share"), energized.table(*LATENCIES)

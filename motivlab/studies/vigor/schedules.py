@@ -9,7 +9,7 @@ from scipy.optimize import brentq
 from motivcore.plotting import panels
 from motivlab.studies.base import Effort, Finding
 from motivlab.studies.vigor import animals
-from motivlab.studies.vigor.animals import CLASSIC, PRESSES, REWARDS, RISEN, Groups, Test, ratio
+from motivlab.studies.vigor.animals import CLASSIC, PRESSES, REWARDS, RISEN, Criterion, Groups, ratio
 
 INTERVALS = (10, 15, 30, 60, 120, 240)
 RATIOS = (1, 3, 10, 30, 60, 100, 150)
@@ -44,8 +44,8 @@ def hyperbola(effort: Effort) -> Finding:
     claim = groups.claim(
         "Pressing rises with the reward rate along Herrnstein's hyperbola",
         CLASSIC,
-        Test("R² of the hyperbola from RI10 to RI240", _hyperbola_fit, least=0.97),
-        Test("Its lead over a straight line", lambda x: _hyperbola_fit(x) - _line_fit(x), least=0),
+        Criterion("R² of the hyperbola from RI10 to RI240", _hyperbola_fit, least=0.97),
+        Criterion("Its lead over a straight line", lambda x: _hyperbola_fit(x) - _line_fit(x), least=0),
     )
     table, (figure, (axes,)) = groups.table(REWARDS, PRESSES), panels(width=5.2)
     animals.draw(axes, table[f"{REWARDS}_exact"], table, PRESSES, "the model")
@@ -73,24 +73,24 @@ def ratios(effort: Effort) -> Finding:
         sizes.claim(
             "Pressing rises and then falls as the ratio grows",
             CLASSIC,
-            Test(
+            Criterion(
                 "The highest rate as a multiple of the higher of RR1's and RR150's",
                 lambda x: x[PRESSES][..., 1:-1].max(axis=-1) / x[PRESSES][..., [0, -1]].max(axis=-1),
                 least=RISEN,
             ),
-            Test(
+            Criterion(
                 "Changes of direction", lambda x: (np.diff(np.diff(x[PRESSES]) > 0) != 0).sum(axis=-1), 1, 1
             ),
         ),
         yoked.claim(
             "A ratio schedule draws faster pressing than an interval schedule that pays as often",
             CLASSIC,
-            Test(
+            Criterion(
                 f"Presses on RR10 over those on {yoked.settings['schedule'][1]}",
                 ratio(PRESSES, 0, 1),
                 least=1.5,
             ),
-            Test("Pellets likewise", ratio(REWARDS, 0, 1), 0.95, 1.05),
+            Criterion("Pellets likewise", ratio(REWARDS, 0, 1), 0.95, 1.05),
         ),
     ]
     table, pair = sizes.table(PRESSES, REWARDS), yoked.table(PRESSES, REWARDS)

@@ -10,7 +10,7 @@ from gym_vigor import measures
 from motivcore.plotting import panels
 from motivlab.studies.base import Effort, Finding
 from motivlab.studies.vigor import animals
-from motivlab.studies.vigor.animals import CLASSIC, Groups, Test
+from motivlab.studies.vigor.animals import CLASSIC, Criterion, Groups
 
 SECONDS = 60
 _KINDS = ("presses", "pokes", "others")
@@ -33,13 +33,13 @@ def study(effort: Effort) -> Finding:
     claim = Groups(pd.DataFrame(), {}, counts).claim(
         "On a random interval a pellet is followed by a nose poke, a pause, and then steady pressing",
         CLASSIC,
-        Test("Share of the minute's poke rate that falls in 0-5 s", _early_pokes, least=0.5),
-        Test(
+        Criterion("Share of the minute's poke rate that falls in 0-5 s", _early_pokes, least=0.5),
+        Criterion(
             "Pressing in 0-6 s over that in 10-60 s",
             lambda x: _rate(x, "presses", 0, 6) / _rate(x, "presses", 10, SECONDS),
             most=0.1,
         ),
-        Test("Highest over lowest pressing in the five 10 s bins from 10 s", _unevenness, most=1.1),
+        Criterion("Highest over lowest pressing in the five 10 s bins from 10 s", _unevenness, most=1.1),
     )
     table = bins.groupby(["start", "stop"], as_index=False)[["seconds", *_KINDS]].sum()
     figure, (axes,) = panels(width=6)
