@@ -15,7 +15,7 @@ from motivcore.forms import AgentForm, form_is_faithful
 from motivlab.draws import subject_seeds
 from motivlab.engine.condition import agent_form
 from motivlab.fitting import replay
-from motivlab.fitting.histories import History
+from motivlab.fitting.histories import History, Spaces
 from motivlab.fitting.ranges import Range
 from motivlab.fitting.search import Floats
 
@@ -53,7 +53,7 @@ class Candidates:
         if clash := (ranges.keys() & fixed.keys()) or ({"seed"} & {*ranges, *fixed}):
             raise InputError(f"{min(clash)} can't be both free and fixed, and seed can be neither")
         self._seeds = subject_seeds(seed, "likelihood", range(PATHS)).tolist()
-        self._middle = np.full(len(ranges), 0.5)
+        self._seed, self._middle = seed, np.full(len(ranges), 0.5)
         with (
             own_global_randomness(self._seeds[0]),
             contextlib.closing(self._build(self._middle)) as prototype,
@@ -78,6 +78,18 @@ class Candidates:
 
     def scorer(self, history: History, pulse: replay.Pulse) -> Scorer:
         return self._plain(history, pulse) if self.form is None else self._compiled(self.form, history, pulse)
+
+    def minds_unseen_states(self, sample: History) -> bool:
+        """Whether the likelihood changes if the world has more states, as a bounded planner's does."""
+        assert isinstance(self.env, Spaces)
+        first, count = self._firsts[0], len(self.env.states)
+        larger = Spaces(range(first, first + count + 1), self.env.actions)
+        other = Candidates(self.maker, larger, self.ranges, self.fixed, self._seed, sample)
+        ours, theirs = (
+            each.scorer(sample.start(10 * _PROBE_STEPS), lambda: None).chances(self._middle)
+            for each in (self, other)
+        )
+        return self.paths == 1 and not np.allclose(ours, theirs)
 
     def _build(self, point: Floats, path: int = 0) -> Agent:
         return registry.make(self.maker, self.env, **self.fixed, **self.values(point), seed=self._seeds[path])

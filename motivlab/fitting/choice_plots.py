@@ -99,6 +99,9 @@ def draw(fitter: ChoiceFitter, name: str, pairs: Sequence[tuple[History, Outcome
     shown, labels = pairs[:: math.ceil(len(pairs) / MOST_SUBJECTS)], fitter.spaces.actions
     is_fast = fitter.env is not None and fitter.candidates[name].form is not None
     budget = _MOST_STEPS if is_fast else _MOST_STEPS // 5
+    longest = budget // (2 * len(shown))
+    cut = f", first {longest:,} steps" * any(len(history.choices) > longest for history, _ in shown)
+    shown = [(history.start(longest), outcome) for history, outcome in shown]
     repeats = int(np.clip(budget // sum(len(history.choices) for history, _ in shown), 2, _REPEATS))
     seeds = np.random.SeedSequence(fitter.seed).generate_state(len(shown)).tolist()
     simulated = [_simulated(fitter, name, *pair, repeats, seed) for pair, seed in zip(shown, seeds)]
@@ -122,7 +125,9 @@ def draw(fitter: ChoiceFitter, name: str, pairs: Sequence[tuple[History, Outcome
     )
     poor = sum(outcome.verdict == POOR for _, outcome in pairs)
     figure.suptitle(
-        plain(f"{name}: a poor fit for {poor:,} of {len(pairs):,} fitted subjects; means of {len(shown)}"),
+        plain(
+            f"{name}: a poor fit for {poor:,} of {len(pairs):,} fitted subjects; means of {len(shown)}{cut}"
+        ),
         color=COLOURS[1] if 2 * poor >= len(pairs) else "black",
     )
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=2, frameon=False)

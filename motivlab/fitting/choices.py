@@ -1,7 +1,7 @@
 """Fitting agents to choices."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -31,15 +31,16 @@ class ChoiceFitter:
         models: Mapping[str, Model],
         env: envs.EnvLike | None,
         env_kwargs: Mapping[str, Any] | None,
-        actions: int | Sequence[Any] | None,
+        states: histories.Labels,
+        actions: histories.Labels,
         seed: int,
     ) -> None:
         tables.require(table, histories.COLUMNS, "Fitting an agent to choices")
-        if (env is None and env_kwargs) or (env is not None and actions is not None):
-            raise InputError("env_kwargs needs env, and actions is for data without an env")
+        if (env is None and env_kwargs) or (env is not None and (states, actions) != (None, None)):
+            raise InputError("env_kwargs needs env, and states and actions are for data without an env")
         self.env, self.env_kwargs, self.seed, self.notes = env, dict(env_kwargs or {}), seed, list[str]()
         if env is None:
-            self.spaces = histories.spaces_in(table, actions)
+            self.spaces = histories.spaces_in(table, states, actions)
             world: Env = self.spaces
             self.notes.append(
                 f"No env was given, so the states are {histories.describe(self.spaces.states)} "
@@ -58,6 +59,12 @@ class ChoiceFitter:
             ]
             for name, model in models.items()
         }
+        for name, (candidates, *_) in self._options.items() if env is None and states is None else ():
+            if candidates.minds_unseen_states(self._usable[0]):
+                raise InputError(
+                    f"{name} depends on how many states there are, and choices show only those that were "
+                    "visited. State the env or the states (--in or --states on the command line)"
+                )
         self.candidates: dict[str, Candidates] = {}
 
     def fit(self, name: str, sharing: Sharing) -> list[Outcome]:

@@ -29,6 +29,7 @@ def fit(
     latency_range: Sequence[float] | None = None,
     env: envs.EnvLike | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
+    states: int | Sequence[Any] | None = None,
     actions: int | Sequence[Any] | None = None,
     seed: int = 0,
     workers: int | None = None,
@@ -47,7 +48,8 @@ def fit(
         latency_range: The shortest and longest latency of the law. By default the chamber's, 0.05 and 60 s.
         env: The env in which the choices were made. Without it, the spaces are read off the table.
         env_kwargs: The env's options.
-        actions: Without an env, the number of actions or a list of them.
+        states: Without an env, the number of states or a list of them.
+        actions: Likewise.
         seed: That of simulated likelihoods and of the plot.
         workers: Cores to use; all by default. The result is the same with any number.
         progress: Whether a long fit shows its progress.
@@ -59,7 +61,7 @@ def fit(
             schedule = schedule or options.get("schedule")
             if latency_range is None and "min_latency" in options:
                 latency_range = options["min_latency"], options["max_latency"]
-        elif env is None and actions is None and its_env:
+        elif env is None and states is None and actions is None and its_env:
             env, env_kwargs = its_env, options | dict(env_kwargs or {})
         data = _one_name_each(data.events if are_laws(models) else data.steps, data.varied)
     if not isinstance(data, pd.DataFrame):
@@ -72,7 +74,9 @@ def fit(
     if are_laws(models):
         from motivlab.fitting.latencies import LatencyFitter
 
-        refuse_unused("response times", env=env, env_kwargs=env_kwargs or None, actions=actions)
+        refuse_unused(
+            "response times", env=env, env_kwargs=env_kwargs or None, states=states, actions=actions
+        )
         fitter = LatencyFitter(data, models, schedule, resolution, latency_range, seed)
     else:
         from motivlab.fitting.choices import ChoiceFitter
@@ -80,7 +84,7 @@ def fit(
         if "event" in data and "action" not in data:
             checks.one_of("model of an event table", next(iter(models)), LAWS)
         refuse_unused("choices", schedule=schedule, resolution=resolution, latency_range=latency_range)
-        fitter = ChoiceFitter(data, models, env, env_kwargs, actions, seed)
+        fitter = ChoiceFitter(data, models, env, env_kwargs, states, actions, seed)
     return Fit(
         {name: fitter.fit(name, sharing) for name in models}, fitter, list(data.attrs.get("notes", ()))
     )

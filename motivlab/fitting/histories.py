@@ -13,6 +13,8 @@ from motivcore import checks, records
 from motivcore.checks import InputError
 from motivlab.fitting import tables
 
+Labels = int | Sequence[Any] | None  # how many, counted from 0, or what they are called
+
 COLUMNS = ("subject", "state", "action", "reward", "next_state")
 FEWEST_CHOICES = 10
 _LARGEST_REWARD = 1e12
@@ -63,23 +65,31 @@ def spaces_of(env: Env) -> Spaces:
     return Spaces(*spans)
 
 
-def spaces_in(table: pd.DataFrame, actions: int | Sequence[Any] | None) -> Spaces:
-    """Take the spaces from the data. An action beyond a gap in the numbers is taken for a mistake."""
-    states = _distinct(pd.concat([table["state"].drop_duplicates(), table["next_state"].drop_duplicates()]))
-    if states and isinstance(states[0], int) and states[-1] - states[0] < 4 * len(states) + 64:
-        states = range(states[0], states[-1] + 1)
+def spaces_in(table: pd.DataFrame, states: Labels, actions: Labels) -> Spaces:
+    """Take from the data what isn't stated. An action beyond a gap in the numbers is taken for a mistake."""
+    if states is None:
+        states = _distinct(pd.concat([table[name].drop_duplicates() for name in ("state", "next_state")]))
+        if states and isinstance(states[0], int) and states[-1] - states[0] < 4 * len(states) + 64:
+            states = range(states[0], states[-1] + 1)
     if actions is None:
-        seen = _distinct(table["action"])
-        if seen and isinstance(seen[0], int):
-            seen = [each for each in seen if each >= 0] or [0]
-            seen = range(seen[0], seen[0] + sum(each == seen[0] + place for place, each in enumerate(seen)))
-    elif isinstance(actions, list | tuple | range):
-        seen = list(dict.fromkeys(actions))
-    else:
-        seen = range(checks.integer("actions", actions, 2, 2**24))
-    if len(seen) < 2 or not states:
-        raise InputError(f"The table has the actions {describe(seen)} and so no choice; state env or actions")
-    return Spaces(states, seen)
+        actions = _distinct(table["action"])
+        if actions and isinstance(actions[0], int):
+            seen = [each for each in actions if each >= 0] or [0]
+            actions = range(
+                seen[0], seen[0] + sum(each == seen[0] + place for place, each in enumerate(seen))
+            )
+    spaces = _listed("states", states), _listed("actions", actions)
+    if len(spaces[1]) < 2 or not spaces[0]:
+        raise InputError(f"With the actions {describe(spaces[1])} there is no choice; state env or actions")
+    return Spaces(*spaces)
+
+
+def _listed(name: str, labels: int | Sequence[Any]) -> Sequence[Any]:
+    if isinstance(labels, range) and labels.step == 1:
+        return labels
+    if isinstance(labels, list | tuple | range):
+        return list(dict.fromkeys(labels))
+    return range(checks.integer(name, labels, 1, 2**24))
 
 
 def _distinct(column: pd.Series) -> Sequence[Any]:
@@ -90,7 +100,7 @@ def _distinct(column: pd.Series) -> Sequence[Any]:
 
 
 def describe(labels: Sequence[Any]) -> str:
-    if isinstance(labels, range):
+    if isinstance(labels, range) and labels:
         return f"{labels[0]} to {labels[-1]}"
     return ", ".join(map(repr, labels[:12])) + ", ..." * (len(labels) > 12)
 

@@ -55,7 +55,7 @@ RANGES = {
 
 
 def checked_ranges(free: Any) -> dict[str, Range]:
-    """Read a name, a list of names, or a mapping from names to (low, high) or None."""
+    """Read a name, a list of names, or a mapping from names to (low, high), a `range` or None."""
     if isinstance(free, str):
         free = [free]
     if not isinstance(free, Mapping | list | tuple):
@@ -65,12 +65,13 @@ def checked_ranges(free: Any) -> dict[str, Range]:
         if bounds is None and name in RANGES:
             ranges[name] = RANGES[name]
             continue
-        if not isinstance(bounds, list | tuple) or len(bounds) < 2 or len(bounds) > 3:
+        is_whole = isinstance(bounds, range) or (name in RANGES and RANGES[name].is_whole)
+        if isinstance(bounds, range):
+            bounds = bounds.start, bounds.stop - 1
+        if not isinstance(bounds, list | tuple) or len(bounds) != 2:
             raise checks.InputError(f"{name} needs a range to search, as in free={{{name!r}: (0, 1)}}")
         low = checks.number(f"The low end of {name}", bounds[0])
-        high = checks.number(f"The high end of {name}", bounds[1], above=low)
-        is_whole = bool(bounds[2]) if len(bounds) == 3 else name in RANGES and RANGES[name].is_whole
-        ranges[name] = Range(low, high, is_whole)
+        ranges[name] = Range(low, checks.number(f"The high end of {name}", bounds[1], above=low), is_whole)
     return ranges
 
 

@@ -33,6 +33,8 @@ def place(table: pd.DataFrame, row: Any) -> str:
 
 def numbers(column: pd.Series) -> NDArray[np.float64]:
     """Return floats, with NaN for anything else."""
+    if column.dtype.kind in "mM":  # which pandas would count in units of its own choosing
+        raise InputError(f"The column {column.name} must hold plain numbers, with times in seconds")
     values: NDArray[np.float64] = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     return values
 

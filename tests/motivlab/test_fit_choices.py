@@ -198,6 +198,7 @@ def test_conditions_of_a_result_stay_apart():
         ({"free": ["epsilon"], "fixed": {"epsilon": 0.1}}, "both free and fixed"),
         ({"model": Delta}, "State which of rate, greed"),
         ({"model": Delta, "free": ["rate"]}, "needs a range"),
+        ({"model": "dual", "env": None}, "depends on how many states"),
         ({"model": "optimal"}, "no action_probabilities"),
         ({"model": "redish"}, "column 'dose'"),
         ({"model": "vigor", "env": None}, "needs the columns subject, time, event"),
