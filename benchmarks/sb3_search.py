@@ -10,6 +10,7 @@ from collections.abc import Iterator
 from typing import Any
 
 import motivlab
+from agents.sb3.presets import epsilon, noise
 from gym_vigor import Chamber
 from gym_vigor.exact import solve
 
@@ -42,26 +43,68 @@ def chamber(agent: str, settings: dict[str, Any]) -> list[float]:
     return shares
 
 
-SEARCHES = {
-    "short": (
-        short_life,
+def variants(first: dict[str, Any], *changes: dict[str, Any]) -> list[dict[str, Any]]:
+    return [first, *(first | each for each in changes)]
+
+
+def ppo_nets(log_std_init: float) -> dict[str, Any]:
+    optimizer = {"fused": True, "eps": 1e-5}
+    return {"net_arch": [64, 64], "optimizer_kwargs": optimizer, "log_std_init": log_std_init}
+
+
+SHORT_LIFE = {
+    "dqn": grid(learning_rate=[3e-4, 1e-3, 3e-3], target_update_interval=[5, 20]),
+    "ppo": grid(learning_rate=[2e-3, 5e-3, 1e-2], n_epochs=[4, 10]),
+    "a2c": grid(learning_rate=[2e-3, 5e-3, 1e-2], n_steps=[5, 16]),
+}
+
+GREEDIER = {"gamma": 0.95, "learning_starts": 2000, "target_update_interval": 50, **epsilon(0.005)}
+CHAMBER = {
+    "dqn": variants(
         {
-            "dqn": grid(learning_rate=[3e-4, 1e-3, 3e-3], target_update_interval=[5, 20]),
-            "ppo": grid(learning_rate=[2e-3, 5e-3, 1e-2], n_epochs=[4, 10]),
-            "a2c": grid(learning_rate=[2e-3, 5e-3, 1e-2], n_steps=[5, 16]),
+            "gamma": 0.9,
+            "learning_starts": 500,
+            "target_update_interval": 250,
+            "reward_scale": 0.05,
+            **epsilon(0.02),
         },
+        {"gamma": 0.99},
+        GREEDIER,
+        GREEDIER | {"reward_scale": 0.01},
     ),
-    "chamber": (
-        chamber,
+    "ppo": variants(
+        {"gamma": 0.9, "gae_lambda": 0.95, "learning_rate": 1e-3, "policy_kwargs": ppo_nets(0)},
+        {"gamma": 0.99},
+        {"gae_lambda": 0.8, "learning_rate": 3e-3, "policy_kwargs": ppo_nets(-1)},
+        {"gamma": 0.97, "gae_lambda": 0.6, "learning_rate": 3e-3, "policy_kwargs": ppo_nets(-1)},
+    ),
+    "a2c": variants(
+        {"gamma": 0.9},
+        {"gamma": 0.99},
+        {"gae_lambda": 0.8, "learning_rate": 1e-3, "policy_kwargs": {"log_std_init": -1.5}},
+    ),
+    "sac": variants({"gamma": 0.9, "learning_rate": 3e-3, "ent_coef": "auto_0.1"}),
+    "td3": variants(
         {
-            "dqn": grid(gamma=[0.9, 0.99]),
-            "ppo": grid(gamma=[0.9, 0.99]),
-            "a2c": grid(gamma=[0.9, 0.99]),
-            "sac": grid(gamma=[0.9, 0.99]),
-            "td3": grid(gamma=[0.9, 0.99]),
+            "learning_rate": 3e-3,
+            "learning_starts": 500,
+            "train_freq": 8,
+            "tau": 0.005,
+            "policy_delay": 2,
+            "action_noise": noise([0.2] * 4),
+        },
+        {"learning_rate": 5e-4, "learning_starts": 2000},
+        {
+            "learning_rate": 2e-3,
+            "learning_starts": 2000,
+            "train_freq": 4,
+            "tau": 0.1,
+            "policy_delay": 16,
+            "action_noise": noise([0.6, 0.6, 0.6, 0.1]),
         },
     ),
 }
+SEARCHES = {"short": (short_life, SHORT_LIFE), "chamber": (chamber, CHAMBER)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SEARCHES:

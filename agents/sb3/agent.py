@@ -10,10 +10,9 @@ import numpy as np
 
 from agents.base import Agent, Env, Transition
 from agents.sb3 import algorithms, interface
-from agents.sb3.presets import preset
+from agents.sb3.presets import CHAMBER_REWARD_SCALE, preset
 from motivcore import checks
 
-CHAMBER_REWARD_SCALE = 1 / 20  # brings a pellet's 100 into the range that the default optimizers suit
 _ENDLESS = 10**15
 
 
@@ -22,7 +21,7 @@ class SB3Agent(Agent):
 
     Args:
         algorithm: A zoo name, which brings our preset, or a class, which brings its own defaults.
-        reward_scale: Multiplies what the algorithm is paid. It is 1/20 in the chamber and otherwise 1.
+        reward_scale: Multiplies what the algorithm is paid. It is 1 by default, and less in the chamber.
         settings: Keywords of the algorithm, `policy` among them.
     """
 
@@ -45,16 +44,16 @@ class SB3Agent(Agent):
         self._observations = interface.Observations(env.observation_space)
         self._actions = interface.actions_of(env, discrete=algorithms.needs_discrete(kind))
         algorithms.check_actions(kind, self._actions.space)
-        if reward_scale is None:
-            reward_scale = CHAMBER_REWARD_SCALE if in_chamber else 1
-        self._reward_scale = checks.number("reward_scale", reward_scale, above=0)
         needs_cost = in_chamber and not env.has_wrapper_attr("time_price")
         self._cost = interface.OpportunityCost() if needs_cost else None
 
         is_dict = isinstance(self._observations.space, gym.spaces.Dict)
-        defaults = {"policy": "MultiInputPolicy" if is_dict else "MlpPolicy", "device": "cpu"}
+        defaults: dict[str, Any] = {"policy": "MultiInputPolicy" if is_dict else "MlpPolicy", "device": "cpu"}
         if isinstance(algorithm, str):
             defaults |= preset(algorithm, self._actions.space, in_chamber=in_chamber, given=settings)
+        usual_scale = defaults.pop("reward_scale", CHAMBER_REWARD_SCALE if in_chamber else 1)
+        scale = usual_scale if reward_scale is None else reward_scale
+        self._reward_scale = checks.number("reward_scale", scale, above=0)
         # A deep copy, since algorithms edit their policy_kwargs and action noise has a state.
         settings = copy.deepcopy(defaults | algorithms.checked_settings(kind, settings))
         spaces = self._observations.space, self._actions.space

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from gymnasium.spaces import Box, Discrete, MultiBinary, MultiDiscrete, Space
+from numpy.typing import ArrayLike
 
 _ANY = (Box, Discrete, MultiBinary, MultiDiscrete)
 ACTION_SPACES: dict[str, tuple[type, ...]] = {
@@ -15,7 +16,8 @@ ACTION_SPACES: dict[str, tuple[type, ...]] = {
     "td3": (Box,),
 }
 
-_NOISE = 0.2  # of TD3's actions, which otherwise never explore
+_NOISE = 0.1
+_SCORE_NOISE = 0.6  # enough to upset the order of the chamber's action scores
 
 # With nets this small, an optimizer that loops over the layers costs more than the gradients do.
 _NETS = {"net_arch": [64, 64], "optimizer_kwargs": {"fused": True}}
@@ -51,21 +53,52 @@ _SHORT_LIFE: dict[str, dict[str, Any]] = {
     "td3": {"learning_rate": 1e-3, "batch_size": 64, "policy_kwargs": _NETS},
 }
 
-# For tens of thousands of steps.
-_REPLAY = {"learning_rate": 1e-3, "learning_starts": 500, "batch_size": 128, "policy_kwargs": _NETS}
+# For tens of thousands of steps. A pellet is worth 100, which is more than the optimizers are made for.
+CHAMBER_REWARD_SCALE = 1 / 20
+_REPLAY = {"gamma": 0.9, "batch_size": 128, "policy_kwargs": _NETS}
 _CHAMBER: dict[str, dict[str, Any]] = {
-    "dqn": _REPLAY | {"train_freq": 4, "target_update_interval": 250, **epsilon(0.02)},
-    "ppo": {
+    "dqn": {
+        **_REPLAY,
+        "gamma": 0.95,
         "learning_rate": 1e-3,
+        "learning_starts": 2000,
+        "train_freq": 4,
+        "target_update_interval": 50,
+        "reward_scale": 0.01,  # its Huber loss underrates a rare reward above 1
+        **epsilon(0.005),
+    },
+    "ppo": {
+        "gamma": 0.97,
+        "gae_lambda": 0.6,
+        "learning_rate": 3e-3,
         "n_steps": 512,
         "batch_size": 128,
         "n_epochs": 6,
-        "policy_kwargs": _PPO_NETS,
+        "policy_kwargs": _PPO_NETS | {"log_std_init": -1},
     },
-    "a2c": {"learning_rate": 7e-4, "n_steps": 16},
-    "sac": _REPLAY | {"train_freq": 8},
-    "td3": _REPLAY | {"train_freq": 8},
+    "a2c": {"gamma": 0.9, "learning_rate": 7e-4, "n_steps": 16},
+    "sac": {
+        **_REPLAY,
+        "learning_rate": 3e-3,
+        "learning_starts": 500,
+        "train_freq": 8,
+        "ent_coef": "auto_0.1",
+    },
+    "td3": {
+        **_REPLAY,
+        "learning_rate": 2e-3,
+        "learning_starts": 2000,
+        "train_freq": 4,
+        "tau": 0.1,
+        "policy_delay": 16,  # a quicker actor sticks at the longest latency before the critic knows of food
+    },
 }
+
+
+def noise(deviations: ArrayLike) -> Any:
+    from stable_baselines3.common.noise import NormalActionNoise
+
+    return NormalActionNoise(np.zeros(np.shape(deviations)), np.array(deviations))
 
 
 def preset(name: str, actions: Space[Any], *, in_chamber: bool, given: Collection[str]) -> dict[str, Any]:
@@ -73,9 +106,9 @@ def preset(name: str, actions: Space[Any], *, in_chamber: bool, given: Collectio
     settings = dict((_CHAMBER if in_chamber else _SHORT_LIFE)[name])
     if any(each.startswith("exploration_") for each in given):  # half a schedule would be neither's
         settings = {key: value for key, value in settings.items() if not key.startswith("exploration_")}
-    if name == "td3":
-        from stable_baselines3.common.noise import NormalActionNoise
-
-        shape = actions.shape or ()
-        settings["action_noise"] = NormalActionNoise(np.zeros(shape), np.full(shape, _NOISE))
+    if name == "td3":  # it never explores otherwise
+        deviations = np.full(actions.shape or (), _NOISE)
+        if in_chamber:
+            deviations[:-1] = _SCORE_NOISE
+        settings["action_noise"] = noise(deviations)
     return settings

@@ -264,7 +264,7 @@ def test_every_algorithm_lives_a_session_in_the_chamber_unaided(name):
 def test_time_is_charged_once_in_the_chamber(priced):
     env = gym.make("FreeOperant-v0", other_utility=50, eating_time=0)
     env = gym_vigor.TimePrice(env, 2.0) if priced else env
-    agent = agents.make("dqn", env, seed=0)
+    agent = agents.make("dqn", env, seed=0, reward_scale=1 / 20)
     observation, _ = env.reset(seed=0)
     agent.begin(2)
     for reward, duration in (30.0, 1.0), (10.0, 4.0):
