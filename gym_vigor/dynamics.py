@@ -140,17 +140,17 @@ def restart(me: Any, rules: Any, step: Any) -> None:
 def advance(me: Any, rules: Any, step: Any) -> None:
     action = step.action
     step.reward, step.duration = payoff(rules, me.previous, me.pellet, action, step.latency)
-    step.events, step.level = 1 << action, 0.0
-    if action == POKE and me.pellet:
-        me.pellet = 0
-        step.events |= _EAT
+    eats = (action == POKE) & (me.pellet == 1)  # no branch: among many copies it would be mispredicted
+    step.events, step.level = 1 << action | eats * _EAT, 0.0
+    me.pellet -= eats
     for i in range(rules.n_levers):
         if me.editions[i] != rules.editions[i]:
             _start_afresh(me, rules, i)
         me.since_press[i] += step.duration
         me.since_pellet[i] += step.duration
-        if action == (PRESS2 if i else PRESS):
-            _press(me, rules, i, step)
+    if (action == PRESS) | (action == PRESS2):
+        _press(me, rules, int(action == PRESS2), step)
+    for i in range(rules.n_levers):
         step.next_features[i] = memory_rule(
             rules.kinds[i], _value(me, rules, i), rules.stages[i], _lever(me, i)
         )

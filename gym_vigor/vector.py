@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_vigor.adapters import latency_at_rule
-from gym_vigor.chamber import START, blank_observations
+from gym_vigor.chamber import ACTIONS, START, blank_observations
 from gym_vigor.dynamics import EVENTS, advance, restart
 from gym_vigor.env import FreeOperantEnv, complaint
 from motivcore.checks import InputError
@@ -15,7 +15,7 @@ from motivcore.vector import KernelVectorEnv
 
 Choices = tuple[NDArray[np.int64], NDArray[np.float64]]
 
-_N_EVENTS = len(EVENTS)
+_N_EVENTS, _MOST_ACTIONS = len(EVENTS), len(ACTIONS)
 _NUMBERS = ("duration", "net_reward", "completed_ratio")
 _MASKS = tuple(f"_{key}" for key in ("action", "latency", *_NUMBERS, *EVENTS))
 
@@ -55,10 +55,11 @@ def _decode_boxes(subjects: Any, shared: Any, steps: Any, boxes: Any, choices: A
     (actions, latencies), shortest, longest = choices, shared[0].shortest, shared[0].longest
     for i in range(len(boxes)):
         best, top, is_inside = 0, -2.0, abs(boxes[i, -1]) <= 1
-        for k in range(boxes.shape[1] - 1):
-            best += (boxes[i, k] > top) * (k - best)  # without a branch, which would be mispredicted
-            top = max(top, boxes[i, k])
-            is_inside &= abs(boxes[i, k]) <= 1
+        for k in range(_MOST_ACTIONS):  # a loop of fixed length unrolls into code without branches
+            score = boxes[i, min(k, boxes.shape[1] - 2)]
+            best += (score > top) * (k - best)
+            top = max(top, score)
+            is_inside &= abs(score) <= 1
         if not is_inside:
             return i
         actions[i] = best
