@@ -22,30 +22,41 @@ _PRIOR = np.array([1.0, 1, 1, 1, 100, 100, 100, 100])  # each weight's variance,
 _TERMS = len(_PRIOR)
 _HASTE_STEP = 0.05
 _LONGEST_MEMORY = 1e5  # tries
+_FADING_STEP = 0.005  # smaller amounts of forgetting are saved up, which is quicker
+_STRETCH = 15  # the grid grows by this many points at a time, so that most ranges share compiled code
 _GRID_STEP = 0.5  # at most, in log latency
 
 _CURVE = records.layout(
     [
         ("weights", "f8", (_TERMS,)),
-        ("covariance", "f8", (_TERMS, _TERMS)),
-        *((name, "f8") for name in ("haste", "tries", "recent_tries", "scatter")),
+        *(
+            (name, "f8")
+            for name in ("haste", "standard_error", "tries", "recent_tries", "scatter", "unfaded")
+        ),
         *((name, "f8") for name in ("speed", "reward", "speed_variance", "speed_with_reward")),
+        ("covariance", "f8", (_TERMS, _TERMS)),
     ]
 )
 
 
 def search_grid(shortest: float, longest: float) -> dict[str, Any]:
     """Return the fields that hold the latencies at which `peak` looks."""
-    count = records.padded(math.ceil(math.log(longest / shortest) / _GRID_STEP) + 1)
+    count = 1 + _STRETCH * math.ceil(math.log(longest / shortest) / (_GRID_STEP * _STRETCH))
     latencies = np.geomspace(shortest, longest, count)
-    return {"grid": latencies, "grid_speeds": 1 / latencies, "grid_waits": _wait(latencies)}
+    return {
+        "grid": latencies,
+        "grid_speeds": 1 / latencies,
+        "grid_waits": _wait(latencies),
+        "grid_step": math.log(latencies[1] / shortest),
+    }
 
 
 def fields(grid_size: int) -> list[records.Field]:
     return [
         ("curves", _CURVE, (N_STATES, N_ACTIONS)),
-        *((name, "f8", (_TERMS,)) for name in ("terms", "gains", "fading")),
-        *((name, "f8", (grid_size,)) for name in ("grid", "grid_speeds", "grid_waits", "heights")),
+        ("grid_step", "f8"),
+        ("gains", "f8", (_TERMS,)),
+        *((name, "f8", (grid_size,)) for name in ("grid", "grid_speeds", "grid_waits")),
     ]
 
 
@@ -58,17 +69,16 @@ _wait_rule = rule(_wait)
 
 @rule
 def _outlook(curve: Any, features: Any) -> Any:
-    """Return the coefficients of 1, the wait and its square. They pair with `_write_terms`."""
+    """Return the coefficients of 1, the wait and its square. They pair with `_terms`."""
     w, first, second = curve.weights, np.float64(features[0]), np.float64(features[1])
     level = w[0] + w[1] * first + w[2] * second + w[3] * (first**2 + second**2)
     return level, w[4] + w[5] * first + w[6] * second, w[7]
 
 
 @rule
-def _write_terms(x: Any, features: Any, latency: float) -> None:
+def _terms(features: Any, latency: float) -> Any:
     first, second, wait = np.float64(features[0]), np.float64(features[1]), _wait_rule(latency)
-    x[0], x[1], x[2], x[3] = 1.0, first, second, first**2 + second**2
-    x[4], x[5], x[6], x[7] = wait, wait * first, wait * second, wait**2
+    return 1.0, first, second, first**2 + second**2, wait, wait * first, wait * second, wait**2
 
 
 @rule
@@ -78,34 +88,44 @@ def advantage(curve: Any, features: Any, latency: float, price: float) -> Any:
 
 
 @rule
+def _height(me: Any, shape: Any, k: int) -> Any:
+    """`advantage` at a point of the grid, less its level."""
+    (slope, bend, haste, price), wait = shape, me.grid_waits[k]
+    return wait * (slope + bend * wait) - (haste * me.grid_speeds[k] + price * me.grid[k])
+
+
+@rule
 def peak(me: Any, curve: Any, features: Any, price: float) -> tuple[float, float]:
     """Return a curve's greatest height, and where it lies in steps of the grid."""
-    (level, slope, bend), haste, heights = _outlook(curve, features), curve.haste, me.heights
-    for k in range(len(heights)):
-        wait = me.grid_waits[k]
-        heights[k] = wait * (slope + bend * wait) - haste * me.grid_speeds[k] - price * me.grid[k]
-    top, at = heights[0], 0
-    for k in range(1, len(heights)):
-        at = k if heights[k] > top else at
-        top = max(top, heights[k])
+    level, slope, bend = _outlook(curve, features)
+    shape, last = (slope, bend, curve.haste, price), len(me.grid) - 1
+    top, at = -math.inf, 0
+    for k in range(1, last, 3):  # every third point, and then the best one's neighbours
+        height = _height(me, shape, k)
+        at += (height > top) * (k - at)  # no branch: which point wins is hard to predict
+        top = max(top, height)
+    left, right = _height(me, shape, at - 1), _height(me, shape, at + 1)
+    at = min(max(at + (right > max(top, left)) - (left > max(top, right)), 1), last - 1)
+    left, middle, right = _height(me, shape, at - 1), _height(me, shape, at), _height(me, shape, at + 1)
     # A parabola through three points finds the peak between them.
-    middle = min(max(at, 1), len(heights) - 2)
-    rise = (heights[middle + 1] - heights[middle - 1]) / 2
-    arch = 2 * heights[middle] - heights[middle - 1] - heights[middle + 1]
-    if abs(rise) >= arch:
-        return level + top, float(at)
-    return level + heights[middle] + rise**2 / (2 * arch), middle + rise / arch
+    rise, arch = (right - left) / 2, 2 * middle - left - right
+    shift = rise / arch if abs(rise) < arch else math.copysign(1.0, rise)
+    return level + middle + shift * (rise - shift * arch / 2), at + shift
 
 
 @rule
 def latency_at(me: Any, place: float) -> Any:
-    return min(me.shortest * (me.grid[1] / me.grid[0]) ** place, me.longest)
+    """Interpolate on the grid, which is even in the logarithm."""
+    nearest = int(place + 0.5)
+    log = (place - nearest) * me.grid_step
+    return me.grid[nearest] * (1 + log + log**2 / 2)
 
 
 @rule
-def standard_error(curve: Any) -> Any:
-    """Roughly how far luck may have moved the whole curve."""
-    return math.sqrt(curve.scatter / (curve.recent_tries + 1))
+def _count_tries(curve: Any, tries: float) -> None:
+    """`standard_error` is roughly how far luck may have moved the whole curve."""
+    curve.recent_tries = tries
+    curve.standard_error = math.sqrt(curve.scatter / (curve.recent_tries + 1))
 
 
 @rule
@@ -123,27 +143,42 @@ def learn_haste(curve: Any, step: Any) -> None:
 
 
 @rule
+def _fade(me: Any, curve: Any, share: float) -> None:
+    """Widen the covariance by about this share, but never past the prior."""
+    for i in range(_TERMS):
+        me.gains[i] = 1 + share / 2 * (1 - curve.covariance[i, i] / _PRIOR[i])
+    for i in range(_TERMS):
+        for j in range(i + 1):
+            curve.covariance[i, j] *= me.gains[i] * me.gains[j]
+
+
+@rule
 def learn_outlook(me: Any, curve: Any, step: Any, miss: float) -> None:
-    """One step of recursive least squares, in which a try weighs as much as its rank since the last surprise."""
-    covariance, x, gains, fading = curve.covariance, me.terms, me.gains, me.fading
-    _write_terms(x, step.features, step.latency)
-    curve.recent_tries = min(curve.recent_tries + 1, _LONGEST_MEMORY)
-    forgetting, doubt = 0.5 / (curve.recent_tries + 2), 1.0
+    """One step of recursive least squares, in which a try weighs as much as its rank since the last surprise.
+
+    Only the lower triangle of the covariance is kept.
+    """
+    covariance, gains, x, doubt = curve.covariance, me.gains, _terms(step.features, step.latency), 1.0
     for i in range(_TERMS):
         gain = 0.0
         for j in range(_TERMS):
-            gain += covariance[j, i] * x[j]
+            gain += covariance[max(i, j), min(i, j)] * x[j]
         gains[i] = gain
-    for i in range(_TERMS):
-        doubt += gains[i] * x[i]
-        fading[i] = 1 + forgetting * (1 - covariance[i, i] * (1 / _PRIOR[i]))  # never past the prior
+        doubt += gain * x[i]
     trust = 1 / doubt
-    curve.scatter += 4 * forgetting * (miss**2 * trust - curve.scatter)
     for i in range(_TERMS):
-        gain, fade = gains[i], fading[i]
-        curve.weights[i] += gain * trust * miss
+        gain = gains[i] * trust
+        curve.weights[i] += gain * miss
         for j in range(_TERMS):
-            covariance[i, j] = (covariance[i, j] - gain * gains[j] * trust) * (fade * fading[j])
+            if j <= i:
+                covariance[i, j] -= gain * gains[j]
+    share = 1 / (curve.recent_tries + 3)
+    curve.scatter += 2 * share * (miss**2 * trust - curve.scatter)
+    _count_tries(curve, min(curve.recent_tries + 1, _LONGEST_MEMORY))
+    curve.unfaded += share
+    if curve.unfaded > _FADING_STEP:
+        _fade(me, curve, curve.unfaded)
+        curve.unfaded = 0
 
 
 @rule
@@ -152,7 +187,7 @@ def doubt_everything(me: Any) -> None:
     for state in range(N_STATES):
         for action in range(N_ACTIONS):
             curve = me.curves[state, action]
-            curve.recent_tries = 0
+            _count_tries(curve, 0.0)
             for i in range(_TERMS):
                 for j in range(_TERMS):
                     curve.covariance[i, j] = _PRIOR[i] * (i == j)

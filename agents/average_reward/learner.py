@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 from numpy.typing import NDArray
+from scipy import special
 
 from agents.average_reward import critic
 from agents.average_reward.pricing import PricesTime
@@ -15,10 +16,12 @@ from agents.compiled import Internal, Setting
 from gym_vigor.equations import Floats
 from motivcore import checks, records
 from motivcore.jit import Kernel, rule
-from motivcore.streams import below, normal, uniform
+from motivcore.streams import below, uniform
 
 FIRST_LATENCY = 1.0  # seconds, for an action that the learner knows nothing about
 _PERSISTENCE = 0.99
+# Reading a normal draw off its quantiles is several times quicker than computing one. It stays within 3.7.
+_QUANTILES = special.ndtri(np.linspace(1e-4, 1 - 1e-4, 2048))
 
 
 @rule
@@ -52,7 +55,10 @@ def in_range(me: Any, latency: float) -> Any:
 @rule
 def scattered(me: Any, latency: float) -> Any:
     """Draw a log-normal latency around this one. The scatter is how a learner finds a better one."""
-    return in_range(me, latency * math.exp(me.latency_spread * normal(me)))
+    place = uniform(me) * (len(_QUANTILES) - 1)
+    low = int(place)
+    normal = _QUANTILES[low] + (place - low) * (_QUANTILES[low + 1] - _QUANTILES[low])
+    return in_range(me, latency * math.exp(me.latency_spread * normal))
 
 
 class ChamberLearner(PricesTime, ChamberAgent):

@@ -4,7 +4,7 @@ import math
 from typing import Any
 
 from agents.average_reward import advantages, critic
-from agents.average_reward.advantages import advantage, latency_at, peak, standard_error
+from agents.average_reward.advantages import advantage, latency_at, peak
 from agents.average_reward.learner import FIRST_LATENCY, ChamberLearner, explores, in_range, scattered
 from agents.average_reward.pricing import surcharge
 from agents.base import Env
@@ -29,9 +29,8 @@ def _survey(me: Any, state: int, features: Any, price: float) -> None:
 @rule
 def _aim(me: Any, state: int, action: int) -> Any:
     """Return the best latency, after `_survey`. It takes two tries to see what speed costs."""
-    if me.curves[state, action].tries < 2:
-        return in_range(me, FIRST_LATENCY)
-    return latency_at(me, me.places[action])
+    is_known = me.curves[state, action].tries >= 2
+    return in_range(me, latency_at(me, me.places[action]) if is_known else FIRST_LATENCY)
 
 
 @rule
@@ -39,8 +38,8 @@ def _most_promising(me: Any, state: int) -> int:
     """Give each action the benefit of the doubt, or one that had bad luck would seldom be tried again."""
     top, best = -math.inf, 0
     for action in range(me.n_actions):
-        hope = me.peaks[action] + me.optimism * standard_error(me.curves[state, action])
-        best = action if hope > top else best
+        hope = me.peaks[action] + me.optimism * me.curves[state, action].standard_error
+        best += (hope > top) * (action - best)
         top = max(top, hope)
     return best
 
