@@ -40,7 +40,7 @@ FIELDS: list[records.Field] = [
     ("envelope_tops", "f8", (8, 4)),  # by state and action: the highest Q
     ("envelope_sums", "f4", (8, 4 * BINS)),  # running sums over an action's bins, relative to its top
     # Room to work in.
-    ("blended_gains", "f4", (4, _ROW)),
+    ("blended_gains", "f4", (4 * _ROW,)),
     ("peaks", "f4", (4, BINS)),
     ("action_sums", "f8", (4,)),
 ]
@@ -102,7 +102,11 @@ def _find_peaks(me: Any, terms: Any, setup: Any, gains: Any, rows: Any, previous
         lanes.store(blended, k, blend)
     price = np.float32(me.tonic_dopamine * setup.rate)
     for action in range(me.n_actions):
-        vigor_cost, row, out = np.float32(terms.vigor_cost[action, previous]), blended[action], peaks[action]
+        vigor_cost, row, out = (
+            np.float32(terms.vigor_cost[action, previous]),
+            blended[action * _ROW :],
+            peaks[action],
+        )
         for k in range(BINS):
             slope = (row[k + 1] - row[k]) * setup.inverse_widths[k]
             out[k] = row[k] + _peak(slope, setup.lows[k], setup.highs[k], vigor_cost, price)[0]
