@@ -10,6 +10,7 @@ TOPICS = [
     "fitting",
     "chamber",
     "learners",
+    "sb3",
 ]
 
 print("| Topic | Ratio | Measured | Target |\n|---|---|---|---|")

@@ -23,7 +23,7 @@ BOARDS: dict[str, dict[str, Any]] = {
 for schedule in ("RR10", "RI30"):
     life = {"env": CHAMBER, "env_kwargs": {"schedule": schedule}, "subjects": 3}
     BOARDS[schedule] = life | {"agents": IN_THE_CHAMBER, "steps": 24_000}
-    BOARDS[f"{schedule}-long"] = life | {"agents": ["ppo"], "steps": 80_000}
+    BOARDS[f"{schedule}-long"] = life | {"agents": ["ppo"], "steps": 60_000}
 
 
 def table(result: motivlab.Result, board: dict[str, Any]) -> pd.DataFrame:
