@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from agents import registry
-from agents.base import Agent, Env, GivesProbabilities
+from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
-from motivcore import checks, records, streams
+from motivcore import records, streams
 from motivcore.checks import InputError
 from motivcore.forms import AgentForm, form_is_faithful
 from motivlab.draws import subject_seeds
 from motivlab.engine.condition import agent_form
 from motivlab.fitting import replay
+from motivlab.fitting.fittable import check_probabilities
 from motivlab.fitting.histories import History, Spaces
 from motivlab.fitting.ranges import Range
 from motivlab.fitting.search import Floats
@@ -58,7 +59,7 @@ class Candidates:
             own_global_randomness(self._seeds[0]),
             contextlib.closing(self._build(self._middle)) as prototype,
         ):
-            _check_probabilities(prototype)
+            check_probabilities(prototype)
             self.cue: str | None = getattr(prototype, "cue", None)
             form = agent_form(prototype) if form_is_faithful(prototype, "action_probabilities") else None
             self.form = form if form and form.likelihood else None
@@ -85,10 +86,11 @@ class Candidates:
         first, count = self._firsts[0], len(self.env.states)
         larger = Spaces(range(first, first + count + 1), self.env.actions)
         other = Candidates(self.maker, larger, self.ranges, self.fixed, self._seed, sample)
-        ours, theirs = (
-            each.scorer(sample.start(10 * _PROBE_STEPS), lambda: None).chances(self._middle)
-            for each in (self, other)
-        )
+        # Made-up rewards, since a real life may open without any, and so with nothing to plan for.
+        probe = sample.start(_PROBE_STEPS)
+        probe.choices = records.join([probe.choices])
+        probe.choices["reward"] = np.random.default_rng(0).normal(size=len(probe.choices))
+        ours, theirs = (each.scorer(probe, lambda: None).chances(self._middle) for each in (self, other))
         return self.paths == 1 and not np.allclose(ours, theirs)
 
     def _build(self, point: Floats, path: int = 0) -> Agent:
@@ -197,30 +199,3 @@ class Candidates:
 
 def _one_by_one(chances: Callable[[Floats], Floats]) -> Scorer:
     return Scorer(lambda points: np.array([np.log(chances(point)).sum() for point in points]), chances)
-
-
-def _check_probabilities(agent: Any) -> None:
-    """Probabilities that were written for another `act` would give a plausible, wrong fit."""
-    name, lineage = type(agent).__name__, type(agent).__mro__
-
-    def depth(attribute: str) -> int:
-        return next((i for i, owner in enumerate(lineage) if attribute in vars(owner)), len(lineage))
-
-    own = depth("action_probabilities")
-    if not isinstance(agent, GivesProbabilities) or (
-        own == depth("compiled") and getattr(agent, "likelihood_kernel", True) is None
-    ):
-        raise InputError(f"{name} can't be fitted to choices: it has no action_probabilities(observation)")
-    if depth("act") < own or depth("act_kernel") < min(own, depth("likelihood_kernel")):
-        raise InputError(
-            f"{name} changes how actions are chosen but inherits their probabilities; "
-            "give it its own action_probabilities, or likelihood_kernel"
-        )
-
-
-def parameter_names(agent: Any) -> list[str] | None:
-    """Return the agent's parameters, or None if it takes any keyword."""
-    taken = list(checks.parameters(registry.resolve(agent)).values())[1:]
-    if any(each.kind is each.VAR_KEYWORD for each in taken):
-        return None
-    return [each.name for each in taken if each.name != "seed"]

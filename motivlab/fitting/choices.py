@@ -9,18 +9,17 @@ import numpy as np
 import pandas as pd
 
 from agents.base import Env
-from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.engine import envs
 from motivlab.fitting import histories, profiles, replay, search, tables, yardsticks
-from motivlab.fitting.candidates import Candidates, parameter_names
+from motivlab.fitting.candidates import Candidates
+from motivlab.fitting.fittable import CHOICE_RULES, free_options
 from motivlab.fitting.histories import History
 from motivlab.fitting.models import Model, Outcome, require_someone
-from motivlab.fitting.ranges import RANGES, Estimate, checked_ranges
+from motivlab.fitting.ranges import Estimate, checked_ranges
 from motivlab.fitting.sharing import Sharing
 
 _PILOT_SUBJECTS, _PILOT_STEPS = 12, 5_000
-_CHOICE_RULES = {"inverse_temperature": "softmax", "epsilon": "epsilon-greedy"}
 _KERNEL_BOUND = 20_000  # steps from which a fit's time goes to kernels, which threads can share
 
 
@@ -93,7 +92,7 @@ class ChoiceFitter:
             for option in self._options[name]
         ]
         best = int(np.argmax(scores))
-        rules, lead = list(_CHOICE_RULES.values()), abs(scores[0] - scores[1])
+        rules, lead = list(CHOICE_RULES.values()), abs(scores[0] - scores[1])
         self.notes.append(
             f"{name} was fitted with {rules[best]} choice, whose log-likelihood on a sample "
             f"of the data was {lead:,.1f} above that of {rules[1 - best]}. State free to choose."
@@ -114,30 +113,6 @@ class ChoiceFitter:
         )
         work = partial(_fit_one, candidates, len(self.spaces.actions), with_intervals)
         return sharing.map(name, work, subjects, in_threads=bool(candidates.form and is_heavy))
-
-
-def free_options(model: Model) -> list[Any]:
-    """Return the model's free parameters or, where the data are to settle the choice rule, two sets."""
-    taken = parameter_names(model.agent)
-    if model.free is not None:
-        if taken is not None and isinstance(model.free, str | list | tuple | Mapping):
-            for name in [model.free] if isinstance(model.free, str) else model.free:
-                checks.one_of("parameter", name, taken)
-        return [model.free]
-    if taken is None:
-        raise InputError("State which parameters are free, as in free={'learning_rate': (0, 1)}")
-    open_names = [name for name in taken if name not in model.fixed]
-    if "mb_weight" in open_names:
-        return [["mb_weight"]]
-    if open_names and not set(taken) & RANGES.keys():
-        raise InputError(
-            f"State which of {', '.join(open_names)} are free, as in free={{{open_names[0]!r}: (0, 1)}}"
-        )
-    learning = [name for name in ("learning_rate", "dopamine_surge") if name in open_names]
-    rules = [name for name in _CHOICE_RULES if name in taken]
-    if set(rules) & model.fixed.keys() or not rules:
-        return [learning]
-    return [[*learning, rule] for rule in rules]
 
 
 def _fit_one(

@@ -11,7 +11,7 @@ from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.engine import envs
 from motivlab.fitting import simulation
-from motivlab.fitting.choices import free_options
+from motivlab.fitting.fittable import free_options
 from motivlab.fitting.fitter import are_laws, fit, refuse_unused
 from motivlab.fitting.latencies import ratio_schedule
 from motivlab.fitting.models import Model, Models, named
