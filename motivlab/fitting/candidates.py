@@ -23,6 +23,7 @@ from motivlab.fitting.search import Floats
 PATHS = 16  # lives averaged for an agent that draws random numbers as it learns
 _BATCH_BYTES = 2**21
 _PROBE_STEPS = 100
+_UNSEEN_STATES = 32
 
 
 class Scorer(NamedTuple):
@@ -84,7 +85,7 @@ class Candidates:
         """Whether the likelihood changes if the world has more states, as a bounded planner's does."""
         assert isinstance(self.env, Spaces)
         first, count = self._firsts[0], len(self.env.states)
-        larger = Spaces(range(first, first + count + 1), self.env.actions)
+        larger = Spaces(range(first, first + count + _UNSEEN_STATES), self.env.actions)
         other = Candidates(self.maker, larger, self.ranges, self.fixed, self._seed, sample)
         # Made-up rewards, since a real life may open without any, and so with nothing to plan for.
         probe = sample.start(_PROBE_STEPS)
