@@ -130,9 +130,9 @@ def _scatter(panel: Any, rows: pd.DataFrame) -> None:
     panel.plot(known["true"], known["recovered"], "o", markersize=3)
     if len(vague):
         panel.plot(vague["true"], vague["recovered"], "x", markersize=4, label="not identified")
-        panel.legend(frameon=False, fontsize=8)
+        panel.legend(fontsize=8)
     figures = dict(zip(_FIGURES, _figures(rows)))
-    forms = {"correlation": "r = {:.2f}", "coverage": "intervals cover {:.0%}"}
+    forms = {"correlation": "r = {:.2f}", "rank_correlation": "rank r = {:.2f}", "coverage": "{:.0%} covered"}
     known_figures = [
         form.format(figures[name]) for name, form in forms.items() if not math.isnan(figures[name])
     ]
