@@ -1,6 +1,7 @@
 """An agent with free parameters: building it for any values, and scoring many values on one subject."""
 
 import contextlib
+import copy
 from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
@@ -80,6 +81,13 @@ class Candidates:
 
     def scorer(self, history: History, pulse: replay.Pulse) -> Scorer:
         return self._plain(history, pulse) if self.form is None else self._compiled(self.form, history, pulse)
+
+    def reseeded(self) -> "Candidates":
+        """Return these compiled candidates with other random numbers."""
+        other = copy.copy(self)
+        other._seeds = self._seeds[::-1]
+        other.form = other._built_form(self._middle, 0)
+        return other
 
     def minds_unseen_states(self, sample: History) -> bool:
         """Whether the likelihood changes if the world has more states, as a bounded planner's does."""

@@ -128,6 +128,8 @@ def _fit_one(
     search.maximise(surface, may_be_smooth=may_be_smooth, is_cheap=is_cheap)
     if not with_intervals:
         return Outcome(count, surface.best()[1])
+    if ranges and candidates.is_simulated and candidates.paths == 1:
+        profiles.allow_for_noise(surface, candidates.reseeded().scorer(history, pulse).log_likelihoods)
     axes = np.eye(len(ranges))
     ends = profiles.extremes(surface, axes)
     peak, level = surface.best()

@@ -1,17 +1,17 @@
 """95% profile-likelihood intervals: how far each quantity can go before the likelihood drops too far."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 from scipy import optimize
 
 from motivlab.fitting.search import Floats, Surface, climb
 
-DROP = 1.9207  # half the 95th percentile of chi-squared with one degree of freedom
 _SLACK = 0.01
 _EDGE = 1e-3
 _RIDGE = 0.2
+_NOISE_POINTS = 8
 
 
 def extremes(surface: Surface, directions: Floats) -> list[tuple[Floats, Floats]]:
@@ -31,6 +31,19 @@ def extremes(surface: Surface, directions: Floats) -> list[tuple[Floats, Floats]
             climb(surface, surface.best()[0])
     inside = _plausible(surface)
     return [(inside[along.argmin()], inside[along.argmax()]) for along in directions @ inside.T]
+
+
+def allow_for_noise(surface: Surface, again: Callable[[Floats], Floats]) -> None:
+    """Widen a simulated likelihood's intervals by its noise. `again` uses other random numbers."""
+    points, values = surface.seen()
+    ranked = np.argsort(-values, kind="stable")
+    near = ranked[: max(_NOISE_POINTS, (values > values.max() - 5 * surface.drop).sum())]
+    chosen = [near[0]]
+    while len(chosen) < _NOISE_POINTS:  # far apart, since neighbours share their noise
+        distances = abs(points[near, None] - points[chosen]).sum(axis=2).min(axis=1)
+        chosen.append(near[distances.argmax()])
+    noise = np.std(values[chosen] - again(points[chosen]), ddof=1) / np.sqrt(2)
+    surface.drop += 3 * float(noise)
 
 
 def open_sides(
@@ -56,7 +69,7 @@ def _is_stopped(surface: Surface, end: Floats, side: Floats, open_faces: Sequenc
 
 def _plausible(surface: Surface) -> Floats:
     points, values = surface.seen()
-    inside: Floats = points[values >= values.max() - DROP - _SLACK]
+    inside: Floats = points[values >= values.max() - surface.drop - _SLACK]
     return inside
 
 
@@ -82,14 +95,14 @@ def _by_newton(surface: Surface, sides: Floats, covariance: Floats) -> list[Floa
     peak, level = surface.best()
     pulls, curvature = sides @ covariance, np.linalg.inv(covariance)
     widths = (pulls * sides).sum(axis=1)
-    points = peak + np.sqrt(2 * DROP / widths)[:, None] * pulls
+    points = peak + np.sqrt(2 * surface.drop / widths)[:, None] * pulls
     is_due, is_settled = np.ones(len(sides), bool), np.zeros(len(sides), bool)
     for _ in range(8):
         is_due &= ((points > 0) & (points < 1)).all(axis=1)
         if not is_due.any():
             break
         values, slopes = surface.with_slopes(points[is_due])
-        room, uphill = values - level + DROP, slopes @ covariance
+        room, uphill = values - level + surface.drop, slopes @ covariance
         outwards = np.sqrt(np.maximum((uphill * slopes).sum(axis=1) + 2 * room, 0) / widths[is_due])
         steps = uphill + outwards[:, None] * pulls[is_due]
         is_settled[is_due] = (abs(room) < _SLACK) & ((steps @ curvature * steps).sum(axis=1) < _SLACK / 2)
@@ -107,7 +120,7 @@ def _push(surface: Surface, side: Floats, covariance: Floats) -> bool:
     peak, level = surface.best()
     scale, width = np.sqrt(np.diag(covariance)), np.sqrt(side @ covariance @ side)
     inside = _plausible(surface)
-    guess = np.clip(peak + np.sqrt(2 * DROP) * covariance @ side / width, 0, 1)
+    guess = np.clip(peak + np.sqrt(2 * surface.drop) * covariance @ side / width, 0, 1)
     furthest = inside[(inside @ side).argmax()]
     if furthest @ side >= np.maximum(side, 0).sum():
         return True
@@ -116,7 +129,7 @@ def _push(surface: Surface, side: Floats, covariance: Floats) -> bool:
     def room(scaled: Floats) -> tuple[float, Floats]:
         if (name := scaled.tobytes()) not in known:
             value, slope = surface.with_slope(np.clip(peak + scaled * scale, 0, 1))
-            known[name] = value - level + DROP, slope * scale
+            known[name] = value - level + surface.drop, slope * scale
         return known[name]
 
     pull = -side * scale / width

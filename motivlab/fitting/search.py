@@ -10,6 +10,7 @@ from scipy import optimize
 
 Floats = NDArray[np.float64]
 
+DROP = 1.9207  # half the 95th percentile of chi-squared with one degree of freedom
 _NUDGE = 1e-7
 _FIRST_STEP = 0.1  # L-BFGS-B starts with a step of length 1, which would cross the whole cube
 _FINEST = 1e-5
@@ -21,6 +22,7 @@ class Surface:
 
     def __init__(self, function: Callable[[Floats], Floats], size: int) -> None:
         self._function, self.size, self.is_smooth = function, size, True
+        self.drop = DROP  # how far below the peak a point is still plausible
         self._axes = np.eye(size + 1, size, -1)  # no move, and then one along each axis
         self._points: list[Floats] = []
         self._values: list[Floats] = []
