@@ -1,7 +1,16 @@
 """The claims of Niv, Daw, Joel & Dayan (2007), and the classic findings that its model is known for."""
 
 from motivlab.studies.base import Collection
-from motivlab.studies.vigor import dopamine, latencies, limits, matching, motivation, schedules, time_course
+from motivlab.studies.vigor import (
+    dopamine,
+    latencies,
+    learners,
+    limits,
+    matching,
+    motivation,
+    schedules,
+    time_course,
+)
 
 COLLECTION = Collection(
     "Response vigor (Niv, Daw, Joel & Dayan 2007)",
@@ -19,6 +28,7 @@ COLLECTION = Collection(
         "vigor-matching": matching.study,
         "vigor-ratios": schedules.ratios,
         "vigor-motivation": motivation.study,
+        "vigor-learners": learners.study,
         "vigor-limits": limits.study,
     },
     (
