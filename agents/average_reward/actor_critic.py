@@ -31,7 +31,7 @@ _PREFERENCE_PACE = 2.0
 _PREFERENCE_PATIENCE = 5000.0
 _PREFERENCE_FLOOR = 0.05
 _LEAST_CHANCE = 1e-3  # a preference sinks no further, since that would only take longer to undo
-_KEPT_PREFERENCE = 0.4
+_KEPT_PREFERENCE = 0.3
 _NAIVE_CREDIT = 10.0
 _SCALE_STEP = 0.002
 _QUADRATURE = 24
@@ -119,13 +119,14 @@ def _learn_preferences(me: Any, step: Any, error: float) -> None:
 
 @rule
 def _loosen_habits(me: Any) -> None:
-    """After a surprise, choices vary more and latencies move faster again."""
+    """After a surprise, latencies move fast again. After a startling one, choices vary more too."""
     for state in range(N_STATES):
         for action in range(N_ACTIONS):
             habit = me.habits[state, action]
             habit.tries = 0
-            for term in range(3):
-                habit.preference[term] *= _KEPT_PREFERENCE
+            if me.is_startled:
+                for term in range(3):
+                    habit.preference[term] *= _KEPT_PREFERENCE
 
 
 @rule
@@ -145,9 +146,9 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
         if me.learning_rate > 0:
             if me.age == 0:
                 _loosen_habits(me)
-            # The critic judges the actor, so bouts of exploration count fully only in a world
-            # that is new or has just changed.
-            weight = min(1.0, _NAIVE_CREDIT * naivety(me, me.age)) if me.bout_length else 1.0
+            # The critic judges the actor, so bouts of exploration count fully only early in life,
+            # when they are most of what there is to learn from.
+            weight = min(1.0, _NAIVE_CREDIT * naivety(me)) if me.bout_length else 1.0
             critic.learn(me, step, weight * error)
             _weigh(me, step.state, step.features)
             if me.tonic_dopamine != 1:  # only the actor pays the surcharge

@@ -39,6 +39,7 @@ FIELDS: list[records.Field] = [
     *((name, "f8", (2,)) for name in ("slopes", "memory_means", "memory_variances", "first_features")),
     *((name, "f8", (len(_WINDOWS),)) for name in ("recent_errors", "recent_squares")),
     ("is_under_way", "?"),
+    ("is_startled", "?"),
 ]
 
 
@@ -123,7 +124,8 @@ def learn(me: Any, step: Any, error: float) -> None:
         offset = step.features[lever] - me.memory_means[lever]
         me.memory_means[lever] += slow * offset
         me.memory_variances[lever] += slow * (offset**2 - me.memory_variances[lever])
-    if _has_drifted(me, error, slow) | _is_unheard_of(me):
+    me.is_startled = _is_unheard_of(me)
+    if _has_drifted(me, error, slow) or me.is_startled:
         me.age, me.meals, me.surprises = 0, 0, me.surprises + 1
         for i in range(len(_WINDOWS)):
             me.recent_errors[i] = 0

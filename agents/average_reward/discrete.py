@@ -1,4 +1,4 @@
-"""R-learning (Schwartz 1993) on a table, with the rate update of Wan, Naik & Sutton (2021)."""
+"""R-learning (Schwartz 1993) on a table, for steps of any duration."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -27,6 +27,16 @@ def _learn_duration(me: Any, step: Any) -> Any:
     return me.durations[step.state, step.action]
 
 
+@rule
+def _speaks_for_policy(me: Any, step: Any) -> Any:
+    """The rate is the greedy policy's, so only its steps count. An untried action is greedy by default only.
+
+    A rate that exploration has dragged below zero would make any idle loop seem better with every turn.
+    """
+    values = me.q[step.state]
+    return values[step.action] == best_value(me, values) and me.durations[step.state, step.action] > 0
+
+
 @kernel
 def act(subjects: Any, shared: Any, steps: Any) -> None:
     for me, step in zip(subjects, steps):
@@ -50,8 +60,9 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
         # A reward rate spans episodes, so a terminal state leads on to the start.
         after = me.first_state if step.terminated else step.next_state
         error = differential_error(me, step, me.q[step.state, step.action], best_value(me, me.q[after]))
+        counts = _speaks_for_policy(me, step)
         learn_from_experience(me, step, error)
-        me.reward_rate += me.rate_learning_rate * error / _learn_duration(me, step)
+        me.reward_rate += counts * me.rate_learning_rate * error / _learn_duration(me, step)
 
 
 class DiscreteRLearningAgent(PricesTime, TabularAgent):
@@ -71,8 +82,8 @@ class DiscreteRLearningAgent(PricesTime, TabularAgent):
         env: Env,
         *,
         tonic_dopamine: float = 1.0,
-        learning_rate: float = 0.05,
-        rate_learning_rate: float = 0.005,
+        learning_rate: float = 0.2,
+        rate_learning_rate: float = 0.002,
         epsilon: float | None = None,
         inverse_temperature: float | None = None,
         seed: int | None = None,

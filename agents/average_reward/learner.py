@@ -25,9 +25,9 @@ _QUANTILES = special.ndtri(np.linspace(1e-4, 1 - 1e-4, 2048))
 
 
 @rule
-def naivety(me: Any, steps: float) -> Any:
-    """A share that starts near 1 and fades with the steps."""
-    return me.naive_steps / (me.naive_steps + steps + 1)
+def naivety(me: Any) -> Any:
+    """A share that starts near 1 and fades with experience."""
+    return me.naive_steps / (me.naive_steps + me.experience + 1)
 
 
 @rule
@@ -40,7 +40,7 @@ def explores(me: Any, step: Any) -> Any:
     goes_on = me.bout_length > 0 and step.state % 2 == 0
     if goes_on and uniform(me) * (me.bout_length + 1) < _PERSISTENCE * me.bout_length:
         me.bout_length += 1
-    elif uniform(me) < max(me.epsilon, naivety(me, me.experience)):
+    elif uniform(me) < max(me.epsilon, naivety(me)):
         me.bout_length, me.bout_action = 1, below(me, me.n_actions)
     else:
         me.bout_length = 0
@@ -73,7 +73,7 @@ class ChamberLearner(PricesTime, ChamberAgent):
     learning_rate = Setting(checks.number, 0, 0.25)  # the critic's, at first; 0 stops all learning
     epsilon = Setting(checks.probability)  # the chance of starting a bout of exploration
     naive_steps = Setting(checks.number, 0)  # that chance starts at 1, and has halved after this many steps
-    latency_spread = Setting(checks.number, 0.01, 3)  # the standard deviation of the log latency
+    latency_spread = Setting(checks.number, 0.01, 1.5)  # the standard deviation of the log latency
 
     state_value = Internal()  # of the state that the last step left
     prediction_error = Internal()

@@ -16,8 +16,9 @@ from motivcore.jit import kernel, rule
 
 
 @rule
-def _survey(me: Any, state: int, features: Any, price: float) -> None:
-    """Find each action's peak. Learning reuses the survey that chose the step."""
+def _survey(me: Any, state: int, features: Any) -> None:
+    """Find each action's peak at dopamine's price. Learning reuses the survey that chose the step."""
+    price = me.reward_rate + surcharge(me)
     is_known = me.is_surveyed and me.surveyed_state == state and me.surveyed_price == price
     if not (is_known and me.surveyed_features[0] == features[0] and me.surveyed_features[1] == features[1]):
         me.is_surveyed, me.surveyed_state, me.surveyed_price = True, state, price
@@ -47,9 +48,22 @@ def _most_promising(me: Any, state: int) -> int:
 @kernel
 def act(subjects: Any, shared: Any, steps: Any) -> None:
     for me, step in zip(subjects, steps):
-        _survey(me, step.state, step.features, me.reward_rate + surcharge(me))
+        _survey(me, step.state, step.features)
         step.action = me.bout_action if explores(me, step) else _most_promising(me, step.state)
         step.latency = scattered(me, _aim(me, step.state, step.action))
+
+
+@rule
+def _policy_error(me: Any, step: Any, curve: Any, error: float) -> Any:
+    """The error of the greedy policy, which is the one that the critic judges.
+
+    Other actions don't count, as in Schwartz's rule, and what the latency's scatter cost is given back.
+    """
+    _survey(me, step.state, step.features)
+    if me.peaks[step.action] < best_value(me, me.peaks):
+        return 0.0
+    aimed = me.peaks[step.action] + surcharge(me) * latency_at(me, me.places[step.action])
+    return error + aimed - advantage(curve, step.features, step.latency, me.reward_rate)
 
 
 @kernel
@@ -60,15 +74,11 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
             if me.age == 0:
                 advantages.doubt_everything(me)
             curve = me.curves[step.state, step.action]
-            _survey(me, step.state, step.features, me.reward_rate)
-            is_greedy = me.peaks[step.action] == best_value(me, me.peaks)
-            shortfall = me.peaks[step.action] - advantage(curve, step.features, step.latency, me.reward_rate)
+            policy_error = _policy_error(me, step, curve, error)
             advantages.learn_haste(curve, step)
             miss = error - advantage(curve, step.features, step.latency, me.reward_rate)
             advantages.learn_outlook(me, curve, step, miss)
-            # The value and the rate are the greedy policy's: other actions don't count, as in Schwartz's
-            # rule, and what the latency's scatter cost is given back.
-            critic.learn(me, step, error + shortfall if is_greedy else 0.0)
+            critic.learn(me, step, policy_error)
             me.is_surveyed = False
 
 
@@ -76,7 +86,7 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
 def plan(subjects: Any, states: Any, features: Any, chances: Any, latencies: Any) -> None:
     me = subjects[0]
     for i, state in enumerate(states):
-        _survey(me, state, features[i], me.reward_rate + surcharge(me))
+        _survey(me, state, features[i])
         chances[i, _most_promising(me, state)] = 1
         for action in range(me.n_actions):
             latencies[i, action] = _aim(me, state, action)
@@ -85,7 +95,7 @@ def plan(subjects: Any, states: Any, features: Any, chances: Any, latencies: Any
 class RLearningAgent(ChamberLearner):
     """Takes the action and latency with the highest advantage when a second costs k times `reward_rate`.
 
-    Values and `reward_rate` are those of the best policy at k = 1, whatever the agent does itself.
+    Its values and `reward_rate` are what that policy earns, without exploration. k doesn't scale them.
     """
 
     act_kernel, observe_kernel, plan_kernel = act, observe, plan

@@ -83,7 +83,8 @@ def _remarks(lives: pd.DataFrame) -> list[str]:
         "The breakpoint of a subject that never gave up is a lower bound. Training ended with "
         f"{lives['trained_rate'].min():.1f} to {lives['trained_rate'].max():.1f} pellets a minute.",
         "These subjects stop when experience has overturned what FR5 taught them. They don't know the "
-        "progression, so they may work on well past the ratio at which a pellet stops repaying its cost.",
+        "progression, so they may work on well past the ratio at which a pellet stops repaying its cost. "
+        "Dopamine changes what they try and so what they learn, and these curves mix the two effects.",
     ]
 
 

@@ -35,14 +35,12 @@ def study(effort: Effort) -> Finding:
     table = groups[[*_MEASURES, "learned_rate"]].agg(["median", "min", "max"])
     table.columns = [f"{measure}_{statistic}" for measure, statistic in table.columns]
     due = lives[lives["decisions"] == lives["schedule"].map(BUDGETS)]
+    passed = (due["share"] >= GOAL).groupby([due["agent"], due["schedule"]]).sum()
     remarks = [
-        f"{name}, subjects at {GOAL:.0%} of R* or more: "
-        + "; ".join(
-            f"{(rows['share'] >= GOAL).sum()} of {len(rows)} on {schedule} after {BUDGETS[schedule]:,} decisions"
-            for schedule, rows in own.groupby("schedule", sort=False)
-        )
+        f"Of {len(seeds)} {name} subjects, those at {GOAL:.0%} of R* or more: "
+        + "; ".join(f"{passed[name, each]} on {each} after {BUDGETS[each]:,} decisions" for each in BUDGETS)
         + "."
-        for name, own in due.groupby("agent", sort=False)
+        for name in LEARNERS
     ]
     method = (
         f"Medians and ranges of {len(seeds)} subjects that learn from rewards and durations alone. At each "
