@@ -12,7 +12,7 @@ from gym_vigor.exact import UnsolvableError, solve
 from motivcore.checks import InputError
 from motivcore.jit import Function
 
-# A lower price makes the best per-step policy slow, and R* itself makes every good policy's return 0.
+# Below 0.95 the best per-step policy is too slow on two levers; at R* every good policy returns 0.
 SHARE_OF_OPTIMAL_RATE = 0.95
 
 
