@@ -4,6 +4,7 @@ import random
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 
@@ -11,6 +12,7 @@ import numpy as np
 
 # Held while an agent has swapped in its own generators, so that lives in other threads can't touch them.
 GLOBAL_STATES = threading.RLock()
+WILL_BE_RESTORED = ContextVar("WILL_BE_RESTORED", default=False)
 
 
 @contextmanager
@@ -21,9 +23,11 @@ def own_global_randomness(seed: int | None) -> Iterator[None]:
         if seed is not None:
             random.seed(seed)
             np.random.seed([seed, 1])  # a list, to differ from an agent's own RandomState(seed)
+    token = WILL_BE_RESTORED.set(True)
     try:
         yield
     finally:
+        WILL_BE_RESTORED.reset(token)
         with GLOBAL_STATES:
             random.setstate(python_state)
             np.random.set_state(numpy_state)

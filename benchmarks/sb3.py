@@ -1,6 +1,7 @@
 """What it costs to put Stable-Baselines3 behind `act` and `observe`."""
 
 import copy
+import statistics
 import time
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -48,10 +49,10 @@ def overhead(name: str, env_id: str, steps: int) -> float:
     def ours() -> None:
         motivlab.run(env_id, name, subjects=1, steps=steps, workers=1, progress=False)
 
-    # In turns, so that a busy spell slows both. The shortest timings leave out the warm-up.
-    pairs = [(elapsed(ours), elapsed(lambda: plain_learn(name, env_id, steps))) for _ in range(4)]
-    through_run, plain = map(min, zip(*pairs))
-    return through_run / plain
+    # In turns, so that a busy spell slows both. The median leaves out the warm-up.
+    return statistics.median(
+        elapsed(ours) / elapsed(lambda: plain_learn(name, env_id, steps)) for _ in range(5)
+    )
 
 
 def measure() -> Iterator[Ratio]:

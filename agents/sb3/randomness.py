@@ -4,7 +4,7 @@ import numpy as np
 import torch
 from numpy.random.mtrand import get_bit_generator, set_bit_generator
 
-from agents.isolation import GLOBAL_STATES
+from agents.isolation import GLOBAL_STATES, WILL_BE_RESTORED
 
 # ruff: noqa: NPY002
 
@@ -22,7 +22,9 @@ class OwnGlobals:
 
     def __enter__(self) -> None:
         GLOBAL_STATES.acquire()
-        self._their_numpy, self._their_state = get_bit_generator(), np.random.get_state(legacy=False)
+        self._their_numpy = get_bit_generator()
+        # A swap drops the spare half of a pair of normal draws. Noting it is slow, and needless in a run.
+        self._their_state = None if WILL_BE_RESTORED.get() else np.random.get_state(legacy=False)
         self._their_torch, self._their_threads = torch.get_rng_state(), torch.get_num_threads()
         set_bit_generator(self._numpy)
         torch.set_rng_state(self._torch)
@@ -34,7 +36,7 @@ class OwnGlobals:
             self._torch = torch.get_rng_state()
             torch.set_rng_state(self._their_torch)
             set_bit_generator(self._their_numpy)
-            if self._their_state["has_gauss"]:  # the swap drops the spare half of a pair of normal draws
+            if self._their_state and self._their_state["has_gauss"]:
                 np.random.set_state(self._their_state)
             if self._their_threads > 1:
                 torch.set_num_threads(self._their_threads)
