@@ -155,7 +155,7 @@ def test_each_subject_has_its_own_dopamine_and_the_chamber_is_solved_once(monkey
         {"food_utility": 0, "other_utility": 0},
         {"food_utility": 1e6, "eating_time": 0, "schedule": "RI2"},
         {"repeat_vigor_cost": 0, "switch_vigor_cost": 0, "other_utility": -1},
-        {"schedule": "FR200"},
+        {"schedule": "RR200"},
     ],
 )
 def test_extreme_chambers_give_the_exact_rate(options, beta):
