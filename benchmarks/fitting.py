@@ -53,7 +53,8 @@ def pass_over_simulation(agent: str, fixed: dict[str, Any], steps: int, count: i
     score = Candidates(agent, env, checked_ranges(["discount"]), fixed, 0, history).scorer(
         history, lambda: None
     )
-    return seconds(lambda: score.log_likelihoods(np.linspace(0.8, 0.95, count)[:, None])) / seconds(simulate)
+    points = np.linspace(0.8, 0.95, count)[:, None]
+    return seconds(lambda: score.log_likelihoods(points), 7) / seconds(simulate, 7)
 
 
 def fit_choices_by_hand(steps: pd.DataFrame) -> None:

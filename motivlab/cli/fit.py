@@ -60,11 +60,15 @@ def fit(
     out: Out = None,
 ) -> None:
     """Fit models to a lab's response times or choices."""
+    from agents.registry import ZOO
     from motivlab.fitting.fitter import are_laws, refuse_unused
     from motivlab.fitting.laws import LAWS
     from motivlab.fitting.models import named
     from motivlab.tables import show
 
+    for each in models:
+        if ":" not in each:
+            checks.one_of("model", each, dict.fromkeys([*LAWS, *ZOO]))
     data: Any
     if file.is_dir():
         refuse_unused(

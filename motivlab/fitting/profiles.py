@@ -55,16 +55,19 @@ def open_sides(
 
 
 def _is_stopped(surface: Surface, end: Floats, side: Floats, open_faces: Sequence[tuple[bool, bool]]) -> bool:
-    outwards = np.zeros(len(end))
+    """Whether moving an open face outwards would move this end with it, by the face's Lagrange multiplier."""
+    outwards = (end > 1 - _EDGE).astype(int) - (end < _EDGE)
+    is_open = np.zeros(len(end), bool)
     for index, (low, high) in enumerate(open_faces):
-        outwards[index] = int(high and end[index] > 1 - _EDGE) - int(low and end[index] < _EDGE)
-    if (outwards * side > 0).any():
-        return True
-    if not (outwards.any() and surface.is_smooth):
+        is_open[index] = (low and outwards[index] < 0) or (high and outwards[index] > 0)
+    if not is_open.any():
         return False
-    # A ridge may run into another parameter's limit, beyond which this one would go further.
-    slope = surface.with_slope(end)[1]
-    return bool((slope * outwards).max() > _RIDGE * abs(slope @ side) / np.linalg.norm(side) + _SLACK)
+    pull, is_free = side, outwards == 0
+    if surface.is_smooth:
+        slope = surface.with_slope(end)[1]
+        resistance = -side[is_free] @ slope[is_free] / (slope[is_free] @ slope[is_free] + _SLACK)
+        pull = side + max(resistance, 0) * slope
+    return bool((pull * outwards)[is_open].max() > _RIDGE * np.linalg.norm(side))
 
 
 def _plausible(surface: Surface) -> Floats:

@@ -63,6 +63,12 @@ def test_what_the_clock_hides_is_not_given_as_a_number():
     assert "not identified" in row.remarks
 
 
+def test_random_pressing_shows_the_price_of_time_alone():
+    row = fitted(table(0.05 + np.random.default_rng(0).exponential(5, 200), tick=1)).subjects.iloc[0]
+    assert (row.cost_term_low, row.best_latency_low) == (0, 0)
+    assert row.opportunity_term_low < 0.2 < row.opportunity_term_high < 0.3
+
+
 @pytest.mark.parametrize("share", [0.003, 0.3])
 def test_pauses_do_not_move_the_estimates(share):
     gaps, rng = draws(1500, best=0.4), np.random.default_rng(1)
