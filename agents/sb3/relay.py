@@ -5,6 +5,7 @@ import sys
 from typing import Any
 
 import gymnasium as gym
+import numpy as np
 from greenlet import getcurrent, greenlet
 from stable_baselines3.common.logger import HumanOutputFormat, Logger
 from stable_baselines3.common.vec_env import DummyVecEnv
@@ -31,6 +32,22 @@ class _Relay(gym.Env[Any, Any]):
         return observation, reward, terminated, truncated, {}
 
 
+class _OneEnv(DummyVecEnv):
+    """A `DummyVecEnv` of one env, without the deep copies that slow each of its steps."""
+
+    def step_wait(self) -> Any:
+        observation, reward, terminated, truncated, info = self.envs[0].step(self.actions[0])
+        info["TimeLimit.truncated"] = truncated and not terminated
+        if is_over := terminated or truncated:
+            info["terminal_observation"] = observation
+            observation, _ = self.envs[0].reset()
+        batch = {
+            key: np.array([observation if key is None else observation[key]], like.dtype).reshape(like.shape)
+            for key, like in self.buf_obs.items()
+        }
+        return batch.get(None, batch), np.array([reward], np.float32), np.array([is_over], bool), [info]
+
+
 class Learner:
     """A model and its one `learn` call. The call holds no reference back, so it dies with this object."""
 
@@ -45,7 +62,7 @@ class Learner:
         self._relay = relay = _Relay(observations, actions)
         self.globals = OwnGlobals(seed)
         with own_global_randomness(None), self.globals:
-            self.model = algorithm(env=DummyVecEnv([lambda: relay]), seed=seed, **settings)
+            self.model = algorithm(env=_OneEnv([lambda: relay]), seed=seed, **settings)
         if not settings.get("tensorboard_log"):  # the default logger would make a temp folder
             self.model.set_logger(Logger(None, [HumanOutputFormat(sys.stdout)] if self.model.verbose else []))
         self._call: Any = None
