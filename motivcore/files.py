@@ -1,4 +1,4 @@
-"""Reading text, and writing files so that a crash or a full disk never leaves half of one."""
+"""Writing files so that a crash or a full disk never leaves half of one."""
 
 import os
 import uuid
@@ -6,19 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import charset_normalizer
-
-from motivcore.checks import InputError
-
 UNFINISHED = ".unfinished"
-
-
-def read_text(path: Path) -> str:
-    """Read a text file in whichever encoding it was saved."""
-    text = charset_normalizer.from_path(path).best()
-    if text is None:
-        raise InputError(f"{path} is not a text file")
-    return str(text)
 
 
 @contextmanager

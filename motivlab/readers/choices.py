@@ -9,7 +9,6 @@ import pandas as pd
 
 from motivlab.readers import cells, sheets
 from motivlab.readers.events import listed, subject_labels
-from motivlab.readers.files import DEFAULT_ENCODING
 from motivlab.readers.sheets import Sheet, key
 
 _FLAG_COLUMNS = ("terminated", "truncated")
@@ -26,7 +25,7 @@ def read_choices(
     next_state: str | None = "next_state",
     decimal: str | None = None,
     sheet: str | None = None,
-    encoding: str = DEFAULT_ENCODING,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV or Excel table of choices. Its index is the line of each row.
 
@@ -38,7 +37,7 @@ def read_choices(
         next_state: Its column, or None if each trial stands alone and so ends an episode.
         decimal: "." or ",", for numbers that could be read in two ways.
         sheet: The Excel sheet, if several hold such a table.
-        encoding: That of a text file.
+        encoding: Needed only for a text file that is neither Unicode nor Western European.
     """
     if state is None and next_state == "next_state":
         next_state = None

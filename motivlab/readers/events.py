@@ -10,7 +10,6 @@ from numpy.typing import NDArray
 
 from motivcore import checks
 from motivlab.readers import cells, clocks, sheets
-from motivlab.readers.files import DEFAULT_ENCODING
 from motivlab.readers.naming import Naming, event_table
 from motivlab.readers.sheets import Sheet, key
 
@@ -32,7 +31,7 @@ def read_events(
     decimal: str | None = None,
     sort: bool = False,
     sheet: str | None = None,
-    encoding: str = DEFAULT_ENCODING,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV or Excel log into the event table: subject, time in seconds, and event.
 
@@ -51,7 +50,7 @@ def read_events(
         decimal: "." or ",", for numbers that could be read in two ways.
         sort: Whether to put rows in order of time. Otherwise times that run backwards are refused.
         sheet: The Excel sheet, if several hold such a table.
-        encoding: That of a text file.
+        encoding: Needed only for a text file that is neither Unicode nor Western European.
     """
     tick = checks.number("tick", tick, above=0)
     naming = Naming(names, [*([ignore] if isinstance(ignore, str | int) else ignore), *listed(start)])

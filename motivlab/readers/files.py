@@ -2,10 +2,12 @@
 
 from pathlib import Path
 
+import charset_normalizer
+
 from motivcore.checks import InputError
 
 MAX_BYTES = 2**30
-DEFAULT_ENCODING = "utf-8-sig"
+_USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252"]
 
 
 def check_size(path: Path, size: int) -> None:
@@ -28,18 +30,14 @@ def checked_path(path: str | Path) -> Path:
     return found
 
 
-def read_text(path: Path, encoding: str) -> str:
+def read_text(path: Path, encoding: str | None = None) -> str:
     """Return the text with every kind of line end as one newline. Med-PC doubles some carriage returns."""
-    try:
-        text = path.read_bytes().decode(encoding)
-    except LookupError:
-        raise InputError(f"Unknown encoding {encoding!r}; try 'cp1252' or 'utf-16'") from None
-    except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
+    allowed = [encoding] if encoding else _USUAL_ENCODINGS
+    found = charset_normalizer.from_path(path, cp_isolation=allowed, threshold=1).best()
+    if found is None:
         raise InputError(
-            f"{path}, line {line}: this is not {error.encoding} text. Save the file as UTF-8, "
-            "or state its encoding, such as cp1252 or utf-16"
-        ) from None
-    if not text or text.isspace():
+            f"{path} is not {' or '.join(allowed)} text; save it as UTF-8, or state its encoding"
+        )
+    if not (text := str(found)) or text.isspace():
         raise InputError(f"{path} is empty")
     return text.replace("\r\r\n", "\n").replace("\r\n", "\n").replace("\r", "\n")

@@ -11,7 +11,7 @@ import pandas as pd
 
 from motivcore import checks
 from motivcore.checks import InputError
-from motivlab.readers.files import DEFAULT_ENCODING, checked_path
+from motivlab.readers.files import checked_path
 from motivlab.readers.medpc_text import END_MARK, Session, parse
 from motivlab.readers.naming import Naming, event_number, event_table
 from motivlab.readers.sheets import key
@@ -39,7 +39,7 @@ def read_medpc(
     ignore: Iterable[Any] | str = (),
     skip: int = 0,
     counts: Mapping[str, str] | None = None,
-    encoding: str = DEFAULT_ENCODING,
+    encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a Med-PC text file into the event table: subject, time in seconds, and event.
 
@@ -56,7 +56,7 @@ def read_medpc(
         ignore: Codes to leave out. "*" stands for all that aren't named.
         skip: How many values at the start of each array are not events.
         counts: Scalars that hold the number of events in an array, as in {"Y": "G"}, to check against.
-        encoding: The file's.
+        encoding: Needed only for a file that is neither Unicode nor Western European.
     """
     if bool(arrays) == bool(array) or (arrays and (layout or codes or code_array or multiplier)):
         raise InputError(

@@ -73,7 +73,7 @@ class Session:
         return None
 
 
-def parse(path: Path, encoding: str) -> list[Session]:
+def parse(path: Path, encoding: str | None) -> list[Session]:
     lines = read_text(path, encoding).split("\n")
     sessions: list[Session] = []
     session, array = Session(path, 0), None

@@ -61,7 +61,7 @@ class Sheet:
         return joined.rename(" ".join(names))
 
 
-def load(path: str | Path, required: Sequence[str], *, sheet: str | None, encoding: str) -> Sheet:
+def load(path: str | Path, required: Sequence[str], *, sheet: str | None, encoding: str | None) -> Sheet:
     """Read the table under the first row that names all the `required` columns."""
     path = checked_path(path)
     suffix = path.suffix.lower()

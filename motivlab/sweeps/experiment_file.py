@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from motivcore import checks
-from motivcore.files import read_text
 from motivlab.draws import KINDS, Draw
+from motivlab.readers.files import read_text
 
 MAX_BYTES = 10**7
 _TEXTS = ("env", "agent", "out")
@@ -18,8 +18,9 @@ def read_experiment(path: Path) -> dict[str, Any]:
     """Return keyword arguments for `sweep`. Paths in the file count from its own folder."""
     if path.stat().st_size > MAX_BYTES:
         raise checks.InputError(f"{path} is larger than an experiment file may be ({MAX_BYTES:,} bytes)")
+    text = read_text(path)
     try:
-        return _arguments(tomllib.loads("\n".join(read_text(path).splitlines())), path)
+        return _arguments(tomllib.loads(text), path)
     except tomllib.TOMLDecodeError as error:
         raise checks.InputError(f"{path} is not valid TOML: {error}") from None
     except checks.InputError as error:

@@ -130,11 +130,20 @@ def test_bad_files_are_refused_with_the_place_and_the_cause(saved, text, message
         motivlab.read_events(saved(text))
 
 
-def test_encodings_are_stated_and_sizes_limited(saved, monkeypatch):
-    path = saved(CLEAN.replace("B", "Bé"), encoding="cp1252")
-    with pytest.raises(InputError, match=r"line 3.*encoding"):
-        motivlab.read_events(path)
-    assert motivlab.read_events(path, encoding="cp1252")["subject"].iloc[-1] == "Bé"
+@pytest.mark.parametrize(
+    ("name", "encoding", "stated"),
+    [
+        *(("Bé", each, None) for each in ("utf-8", "utf-8-sig", "utf-16", "cp1252")),
+        ("Бим", "cp1251", "cp1251"),
+    ],
+)
+def test_any_encoding_gives_the_same_names(saved, name, encoding, stated):
+    path = saved(CLEAN.replace("B", name), encoding=encoding)
+    assert motivlab.read_events(path, encoding=stated)["subject"].iloc[-1] == name
+
+
+def test_sizes_are_limited(saved, monkeypatch):
+    path = saved(CLEAN)
     monkeypatch.setattr(files, "MAX_BYTES", 10)
     with pytest.raises(InputError, match="limit"):
         motivlab.read_events(path)
