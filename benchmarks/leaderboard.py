@@ -20,10 +20,10 @@ BOARDS: dict[str, dict[str, Any]] = {
     "linear": {"env": LINEAR, "agents": {name: name for name in IN_THE_MAZES} | FAR_SIGHTED, "subjects": 40},
     "y-maze": {"env": MAZE, "agents": IN_THE_MAZES, "subjects": 8},
 }
-for schedule, long_life in ("RR10", 52_000), ("RI30", 32_000):
+for schedule in ("RR10", "RI30"):
     life = {"env": CHAMBER, "env_kwargs": {"schedule": schedule}, "subjects": 3}
     BOARDS[schedule] = life | {"agents": IN_THE_CHAMBER, "steps": 12_000}
-    BOARDS[f"{schedule}-long"] = life | {"agents": ["ppo"], "steps": long_life}
+    BOARDS[f"{schedule}-long"] = life | {"agents": ["ppo"], "steps": 52_000}
 
 
 def table(result: motivlab.Result, board: dict[str, Any]) -> pd.DataFrame:
