@@ -106,6 +106,12 @@ def test_presets_learn_within_a_default_life(name):
     assert learned.mean() > chance.max()
 
 
+def test_ppo_reaches_nine_tenths_of_the_best_rate_on_a_ratio_schedule():
+    life = {"env_kwargs": {"schedule": "RR10"}, "steps": 52_000, "curve": 4}
+    result = motivlab.run("FreeOperant-v0", "ppo", subjects=1, progress=False, **life)
+    assert result.curve["reward_rate"].iloc[-1] > 0.9 * 10.05
+
+
 def test_agents_in_one_loop_disturb_neither_each_other_nor_the_caller():
     def fresh(name):
         env = gym.make(LINEAR)
@@ -242,6 +248,18 @@ class OddSpaces(gym.Env):
     def step(self, action):
         assert action in self.action_space
         return (6, 0), float(action == 2), False, False, {}
+
+
+def test_dict_observations_reach_the_algorithm_whole():
+    env = gym.make("CartPole-v1")
+    space = gym.spaces.Dict(cart=env.observation_space, side=gym.spaces.Discrete(2))
+    env = gym.wrappers.TransformObservation(env, lambda seen: {"cart": seen, "side": 1}, space)
+    agent = agents.make("dqn", env, seed=0)
+    live(env, agent, 40)
+    stored = agent.model.replay_buffer.observations
+    np.testing.assert_array_equal(stored["cart"][0, 0], env.reset(seed=0)[0]["cart"])
+    assert stored["side"][:39].all()
+    assert agent.updates > 0
 
 
 def test_tuple_observations_and_actions_that_start_from_one():
