@@ -41,7 +41,7 @@ class _OneEnv(DummyVecEnv):
         if is_over := terminated or truncated:
             info["terminal_observation"] = observation
             observation, _ = self.envs[0].reset()
-        batch = {
+        batch: dict[str | None, Any] = {
             key: np.array([observation if key is None else observation[key]], like.dtype).reshape(like.shape)
             for key, like in self.buf_obs.items()
         }
