@@ -74,6 +74,14 @@ class KernelAgent(Agent):
     observe_kernel: ClassVar[Kernel]
     likelihood_kernel: ClassVar[Kernel | None] = None
 
+    def __init_subclass__(cls) -> None:
+        for name, value in vars(cls).items():
+            if isinstance(getattr(super(cls, cls), name, None), Setting) and not isinstance(value, Setting):
+                raise InputError(
+                    f"{cls.__name__}.{name} would hide the value that the agent really uses; pass {name} "
+                    "to the constructor, or set it on self"
+                )
+
     def __init__(
         self,
         env: Env,

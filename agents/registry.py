@@ -1,5 +1,7 @@
 """Agents by name. A new agent takes one line in `ZOO`."""
 
+import copy
+import functools
 import importlib.util
 import pkgutil
 import sys
@@ -41,7 +43,12 @@ ZOO = {
 
 
 def resolve(agent: str | Maker) -> Maker:
-    """Find an agent's class or factory from a zoo name, `module:Class` or `file.py:Class`."""
+    """Find an agent's class or factory from a zoo name, `module:Class`, `file.py:Class` or SB3 class."""
+    lineage = agent.__mro__ if isinstance(agent, type) else type(agent).__mro__
+    if any(each.__module__.startswith("stable_baselines3.") for each in lineage):
+        if not isinstance(agent, type):
+            raise checks.InputError("A trained model enters as agents.Frozen(model)")
+        return functools.partial(resolve("agents.sb3:SB3Agent"), algorithm=agent)
     if not isinstance(agent, str):
         if not callable(agent):
             raise checks.InputError(
@@ -72,9 +79,12 @@ def make_seeded(maker: Maker, env: Env, seed: int, params: Mapping[str, Any]) ->
         raise checks.InputError(f"{name} must take the env and a keyword `seed`: (env, *, seed=None)")
     if missing := sorted(getattr(maker, "__abstractmethods__", ())):
         raise checks.InputError(f"{name} must define {' and '.join(missing)}")
-    agent = make(maker, env, **params, seed=seed)
+    agent = make(maker, env, **copy.deepcopy(params), seed=seed)  # or subjects would share a table
     if not isinstance(agent, Agent):
         raise checks.InputError(f"{name} must give a subclass of agents.Agent; it gave {agent!r}")
+    if vars(agent).get("_has_lived") == id(agent):
+        raise checks.InputError(f"{name} gave the same agent twice; each subject needs a new one, or a copy")
+    vars(agent)["_has_lived"] = id(agent)
     return agent
 
 

@@ -89,6 +89,9 @@ def _score(
     workers: int | None,
 ) -> None:
     """Place each subject between the mean rates of `random` (0) and `optimal` (1) on the same seeds."""
+    if like.wrappers:
+        result.remarks.append("There is no score: 'optimal' can't know what the env's wrappers do.")
+        return
     world_changes = [dataclasses.replace(change, agent={}) for change in like.protocol]
     options = options | _BARE | {"protocol": world_changes}
     try:

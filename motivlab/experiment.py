@@ -1,6 +1,7 @@
 """The one path by which `run`, `compare` and `sweep` turn conditions into a result."""
 
 import contextlib
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
@@ -58,10 +59,25 @@ def conduct(
         result = assemble(
             labels, [(index, parts.pop((index, start))) for index, start in sorted(parts)], settings
         )
+        result.remarks += _remarks(cells, result)
         amend(result)
         if folder:
             folder.finish(result)
     return result
+
+
+def _remarks(cells: Sequence[Cell], result: Result) -> Iterator[str]:
+    is_timed = "duration" in result.subjects
+    if wrappers := cells[0].condition.wrappers:
+        unseen = "Rewards, rates and events" if is_timed else "Events and drug_optimal"
+        yield f"{unseen} are the env's own, beneath {', '.join(wrappers)}."
+    ends = result.subjects["duration" if is_timed else "steps"].to_numpy().reshape(len(cells), -1)
+    missed = Counter[float]()
+    for cell, own in zip(cells, ends):
+        for at in {change.at for change in cell.condition.protocol}:
+            missed[at] += int((own <= at).sum())
+    for at, count in sorted((+missed).items()):
+        yield f"{count:,} lives ended before the change at {'second' if is_timed else 'step'} {at:,g}."
 
 
 def _finish(jobs: Sequence[Job], workers: int, executor: Any, shown: bool) -> pools.Finished:

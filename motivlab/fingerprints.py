@@ -1,5 +1,7 @@
 """Fingerprints of users' code and objects, which change whenever their behaviour might."""
 
+import contextlib
+import dis
 import hashlib
 import sys
 import sysconfig
@@ -72,7 +74,14 @@ def _open(item: Any) -> tuple[str, list[Any]]:
     if isinstance(item, types.FunctionType):
         used = {name: item.__globals__[name] for name in _names(item.__code__) if name in item.__globals__}
         captured = [cell.cell_contents for cell in item.__closure__ or ()]
-        return "function", [item.__code__, item.__defaults__, item.__kwdefaults__, captured, used]
+        return "function", [
+            item.__code__,
+            item.__defaults__,
+            item.__kwdefaults__,
+            captured,
+            used,
+            _imported(item),
+        ]
     if isinstance(item, types.CodeType):
         return "code", [item.co_code, item.co_consts, item.co_names]
     if isinstance(item, Mapping):
@@ -99,6 +108,22 @@ def _open(item: Any) -> tuple[str, list[Any]]:
         *parts[:3],
         *(list(each or ()) for each in parts[3:5]),
     ]
+
+
+def _imported(function: types.FunctionType) -> list[types.ModuleType]:
+    """Return the modules that a function imports as it runs."""
+    found, waiting = [], [function.__code__]
+    while waiting:
+        code = waiting.pop()
+        waiting += [each for each in code.co_consts if isinstance(each, types.CodeType)]
+        steps = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+        for level, members, step in zip(steps, steps[1:], steps[2:]):
+            if step.opname == "IMPORT_NAME":
+                with contextlib.suppress(ImportError):
+                    found.append(
+                        __import__(step.argval, function.__globals__, None, members.argval, level.argval)
+                    )
+    return found
 
 
 def _names(code: types.CodeType) -> list[str]:

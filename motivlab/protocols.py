@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import pairwise
+from itertools import groupby, pairwise
 from typing import Any
 
 from agents.base import Agent, Env
@@ -80,7 +80,8 @@ def default_windows(phases: Windows, protocol: Sequence[Change], life: float) ->
     if not (phases or protocol):
         return {}
     changes = {0.0: "baseline"} if protocol else {}
-    changes |= {change.at: change.name or f"from {change.at:.12g}" for change in protocol}
+    for at, together in groupby(protocol, lambda change: change.at):
+        changes[at] = " and ".join(change.name for change in together if change.name) or f"from {at:.12g}"
     openings = [{start: name for name, (start, _) in phases.items()}, changes]
     edges = sorted({at for opened in openings for at in opened if at < life} | {life})
     windows: Windows = {}

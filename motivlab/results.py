@@ -62,6 +62,8 @@ class Result:
                 f"For {flagged:,} of {len(self.subjects):,} subjects the drug is optimal at the agent's "
                 "discount (column drug_optimal), so taking it is no mistake."
             )
+        if idle := int((self.subjects.get("updates", pd.Series()) == 0).sum()):
+            notes.append(f"{idle:,} subjects made no update, and so learned nothing (column updates).")
         return notes
 
     def summary(self, *measures: str, table: str = "subjects") -> pd.DataFrame:
@@ -70,6 +72,11 @@ class Result:
         if rows.empty:
             raise checks.InputError(f"This result has no {table} table; run with {table}=")
         within = [name for name in ("window", "start", "stop") if name in rows]
+        if within:  # where lives differ in length, a window or point of the curve gets its mean bounds
+            keys = [rows[name] for name in self.varied]
+            point = rows.get("window", rows.groupby([*keys, "subject"], dropna=False).cumcount())
+            bounds = rows.groupby([*keys, point], dropna=False)[["start", "stop"]]
+            rows = rows.assign(**bounds.transform("mean"))
         return summaries.summarise(rows, self.varied + within, measures or summaries.headline(rows))
 
     def wins(self, measure: str = "reward_rate") -> pd.DataFrame:

@@ -31,8 +31,12 @@ def _measure(rows: pd.DataFrame, name: str) -> pd.Series:
 
 
 def summarise(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
-    """Average over subjects: Wilson's interval for yes-or-no measures, and Student's for the rest."""
-    keys = [rows[name] for name in by] or [np.zeros(len(rows))]
+    """Average over subjects: Wilson's interval for yes-or-no measures, and Student's for the rest.
+
+    A measure that some subjects lack gets a `_subjects` column, which counts those that have it.
+    """
+    by, measures = ([each] if isinstance(each, str) else each for each in (by, measures))
+    keys = [rows[checks.one_of("column", name, rows)] for name in by] or [np.zeros(len(rows))]
 
     def grouped(values: pd.Series) -> "pd.api.typing.SeriesGroupBy":
         return values.groupby(keys, sort=False, dropna=False)
@@ -51,6 +55,8 @@ def summarise(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) ->
         else:
             low, high = intervals.student(mean, values.std(), count)
         columns |= {name: mean, f"{name}_low": low, f"{name}_high": high}
+        if (count.gt(0) & count.lt(columns["subjects"])).any():
+            columns[f"{name}_subjects"] = count
     return pd.DataFrame(columns).reset_index(drop=not by)
 
 

@@ -137,6 +137,7 @@ class Condition:
     def _inspect(self, env: Env, agent: Agent) -> None:
         life = self.life(env)
         self.protocol, self.windows = life.protocol, life.windows
+        self.wrappers = envs.altering_wrappers(env)
         self.counts_steps = life.steps is not None
         self.life_is_finite = self.counts_steps or life.duration < math.inf
         by_clock = life.duration / _FAST_RESPONSE if life.duration < math.inf else _GUESSED_EPISODE

@@ -13,6 +13,7 @@ import gym_addiction
 import gym_vigor
 from agents.base import Env
 from motivcore import checks
+from motivcore.env import KernelEnv
 from motivcore.forms import EnvForm, form_is_faithful
 
 EnvLike = str | EnvSpec | Env | Callable[..., Env]
@@ -20,6 +21,7 @@ EnvMaker = EnvSpec | Callable[..., Env]
 
 _OPTIONS_OF_MAKE = {"max_episode_steps", "disable_env_checker"}
 _HARMLESS_WRAPPERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
+_WATCHING_WRAPPERS = (gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
 
 
 def own_ids() -> list[str]:
@@ -64,6 +66,20 @@ def make(maker: EnvMaker, options: dict[str, Any]) -> Env:
     registered = isinstance(maker, EnvSpec)
     checks.options("env option", creator(maker), options.keys() - (_OPTIONS_OF_MAKE if registered else set()))
     return gym.make(maker, **options) if isinstance(maker, EnvSpec) else maker(**options)
+
+
+def altering_wrappers(env: Any) -> list[str]:
+    """Name the wrappers round one of our envs that may change its steps in ways that it knows nothing of."""
+    names = []
+    while isinstance(env, gym.Wrapper) and isinstance(env.unwrapped, KernelEnv):
+        kind = type(env)
+        is_known = kind in (*_HARMLESS_WRAPPERS, *_WATCHING_WRAPPERS) or kind.__module__.startswith(
+            "gym_vigor."
+        )
+        if not is_known and kind.step is not gym.Wrapper.step:
+            names.append(kind.__name__)
+        env = env.env
+    return names
 
 
 def compiled_form(env: Any) -> EnvForm | None:

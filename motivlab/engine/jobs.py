@@ -49,7 +49,7 @@ def simulate(job: Job, pulse: Pulse = lambda done: None) -> Tables:
     else:
         parts = []
         for own, env, agents in _groups(condition, numbers):
-            flags = [_flags(env, agent) for agent in agents] * (len(own) // len(agents))
+            flags = [_flags(condition, env, agent) for agent in agents] * (len(own) // len(agents))
             report = _after(own.start - numbers.start, pulse)
             log = population.live(condition, env, agents, condition.life(env), own, report)
             parts.append(_with_columns(log, flags))
@@ -94,7 +94,7 @@ def _plain(condition: Condition, subject: Subject, pulse: Pulse) -> Tables:
     when = "before its first step"
     try:
         with own_global_randomness(subject.agent_seed), condition.living(subject) as (env, agent):
-            life, flags = condition.life(env), _flags(env, agent)
+            life, flags = condition.life(env), _flags(condition, env, agent)
             log = Log(condition, env, life, range(subject.number, subject.number + 1))
             agent.begin(life.steps)
             loop = PlainLoop(env, agent, condition.steps, condition.internals, subject.env_seed)
@@ -115,9 +115,13 @@ def _plain(condition: Condition, subject: Subject, pulse: Pulse) -> Tables:
         raise
 
 
-def _flags(env: Env, agent: Agent) -> dict[str, Any]:
-    inner = env.unwrapped
-    return inner.flags(getattr(agent, "discount", None)) if isinstance(inner, KernelEnv) else {}
+def _flags(condition: Condition, env: Env, agent: Agent) -> dict[str, Any]:
+    """A flag is up if it holds at any discount that the agent has in its life."""
+    if not isinstance(env.unwrapped, KernelEnv):
+        return {}
+    later = [change.agent["discount"] for change in condition.protocol if "discount" in change.agent]
+    found = list(map(env.unwrapped.flags, [getattr(agent, "discount", None), *later]))
+    return {name: any(each[name] for each in found) for name in found[0]}
 
 
 def _with_columns(log: Log, rows: Sequence[Mapping[str, Any]]) -> Tables:

@@ -10,7 +10,7 @@ import numpy as np
 from agents import registry
 from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
-from motivcore import records, streams
+from motivcore import checks, records, streams
 from motivcore.checks import InputError
 from motivcore.forms import AgentForm, form_is_faithful
 from motivlab.draws import subject_seeds
@@ -77,6 +77,14 @@ class Candidates:
         return {
             name: (int if each.is_whole else float)(each.at(place))
             for (name, each), place in zip(self.ranges.items(), point)
+        }
+
+    def held(self) -> dict[str, Any]:
+        """Return the numeric parameters that are not free, stated or not."""
+        defaults = {name: each.default for name, each in checks.parameters(self.maker).items()}
+        values = (defaults | self.fixed).items()
+        return {
+            name: each for name, each in values if name not in self.ranges and isinstance(each, int | float)
         }
 
     def scorer(self, history: History, pulse: replay.Pulse) -> Scorer:

@@ -69,6 +69,10 @@ class ChoiceFitter:
     def fit(self, name: str, sharing: Sharing) -> list[Outcome]:
         options = self._options[name]
         self.candidates[name] = chosen = options[0] if len(options) == 1 else self._pilot(name, sharing)
+        if held := chosen.held():
+            self.notes.append(
+                f"{name} was fitted with {', '.join(f'{key}={each}' for key, each in held.items())}."
+            )
         if chosen.paths > 1:
             self.notes.append(
                 f"{name} learns at random, and the fit averages over what it might have learnt. That can "

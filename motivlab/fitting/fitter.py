@@ -59,7 +59,7 @@ def fit(
         its_env, options = _constant_env(data)
         if are_laws(models):
             schedule = schedule or options.get("schedule")
-            if latency_range is None and "min_latency" in options:
+            if latency_range is None and {"min_latency", "max_latency"} <= options.keys():
                 latency_range = options["min_latency"], options["max_latency"]
         elif env is None and states is None and actions is None and its_env:
             env, env_kwargs = its_env, options | dict(env_kwargs or {})
@@ -91,12 +91,15 @@ def fit(
 
 
 def _constant_env(result: Result) -> tuple[str | None, dict[str, Any]]:
-    """Return the id and options of a result's env, if those say all about it, for every subject and step."""
+    """Return the env options that hold for every subject and step, and the id if those say all about it."""
     name, options = result.settings.get("env"), dict(result.settings.get("env_kwargs") or {})
-    changes = any(each.get("env") for each in result.settings.get("protocol") or ())
-    differs = any(each.startswith(("env", "protocol")) for each in result.varied)
-    is_plain = not any(isinstance(each, dict | list) for each in options.values())
-    return (name, options) if name in gym.registry and is_plain and not (changes or differs) else (None, {})
+    changed = {option for each in result.settings.get("protocol") or () for option in each["env"]}
+    changed |= {"schedule"} if "protocol" in result.varied else set()
+    constant = {
+        key: each for key, each in options.items() if not (key in changed or isinstance(each, dict | list))
+    }
+    differs = constant != options or any(each.startswith(("env", "protocol")) for each in result.varied)
+    return name if name in gym.registry and not differs else None, constant
 
 
 def _one_name_each(table: pd.DataFrame, varied: Sequence[str]) -> pd.DataFrame:

@@ -174,7 +174,7 @@ def _whole(labels: Mapping[str, Any]) -> list[tuple[str, Any]]:
 def _identity(settings: Mapping[str, Any]) -> dict[str, Any]:
     """Keep the settings that must stay the same for saved work to be reused."""
     kept = {name: value for name, value in settings.items() if name not in (*_MAY_GROW, "curve_unit")}
-    return kept | {"varied": sorted(settings["varied"]), "versions": settings["versions"]["motivlab"]}
+    return kept | {"varied": sorted(settings["varied"]), "versions": settings["versions"].get("motivlab")}
 
 
 def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:

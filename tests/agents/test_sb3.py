@@ -100,10 +100,18 @@ def test_a_baseline_lives_the_same_steps_and_phases_as_any_agent():
 
 @pytest.mark.parametrize("name", ["dqn", "ppo", "a2c"])
 def test_presets_learn_within_a_default_life(name):
-    safe = {"env_kwargs": {"safe_steps": 1050, "addictive_steps": 0}, "workers": 1}
+    # In the full world most subjects get lost in the ring, so a few of them would test only their luck.
+    safe = {"env_kwargs": {"phases": [("safe", 1050)], "n_neutral": 3, "n_aftereffect": 1}, "workers": 1}
     chance = motivlab.run(LINEAR, "random", subjects=100, **safe).subjects["healthy_rewards"]
-    learned = motivlab.run(LINEAR, name, subjects=4, **safe).subjects["healthy_rewards"]
+    learned = motivlab.run(LINEAR, name, subjects=3, **safe).subjects["healthy_rewards"]
     assert learned.mean() > chance.max()
+
+
+def test_a_bare_algorithm_class_is_an_agent_and_a_bare_model_points_to_frozen():
+    result = motivlab.run(LINEAR, sb3.A2C, agent_kwargs={"n_steps": 10}, steps=50, subjects=1)
+    assert result.subjects["updates"][0] == 5
+    with pytest.raises(ValueError, match=r"agents\.Frozen"):
+        motivlab.run(LINEAR, sb3.A2C("MlpPolicy", gym.make(LINEAR)))
 
 
 def test_ppo_reaches_nine_tenths_of_the_best_rate_on_a_ratio_schedule():

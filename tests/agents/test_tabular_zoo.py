@@ -1,6 +1,7 @@
 import gymnasium as gym
 import numpy as np
 import pytest
+from gymnasium.envs.toy_text import CliffWalkingEnv
 from scipy.special import softmax
 
 import agents
@@ -19,7 +20,7 @@ def greedy_path(agent, env):
 
 
 def test_q_learning_hugs_the_cliff_and_sarsa_keeps_away():
-    env, paths = gym.make("CliffWalking-v1"), {}
+    env, paths = CliffWalkingEnv(), {}
     for name in ("q-learning", "sarsa"):
         agent = agents.make(name, env, learning_rate=0.1, discount=1, seed=0)
         motivlab.train(env, agent, 60_000, seed=0)

@@ -1,3 +1,4 @@
+import functools
 import signal
 import subprocess
 import sys
@@ -151,11 +152,16 @@ def test_ctrl_c_stops_a_long_run_cleanly(tmp_path):
         "--out",
         tmp_path,
     ]
-    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True) as child:
+    # A test run that was started in the background ignores Ctrl-C, and its children would too.
+    listen = functools.partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(arguments, stderr=subprocess.PIPE, text=True, preexec_fn=listen) as child:
         while not (tmp_path / "experiment.json").exists() and child.poll() is None:
             time.sleep(0.05)
         time.sleep(2)
         child.send_signal(signal.SIGINT)
-        error = child.communicate(timeout=120)[1]
+        try:
+            error = child.communicate(timeout=120)[1]
+        finally:
+            child.kill()
     assert child.returncode == 130
     assert "Traceback" not in error

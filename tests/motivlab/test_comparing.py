@@ -1,5 +1,6 @@
 import io
 
+import gymnasium as gym
 import numpy as np
 import pandas as pd
 import pytest
@@ -56,6 +57,13 @@ def test_an_env_without_a_ceiling_is_compared_without_a_score():
     result = motivlab.compare("FrozenLake-v1", ["random", "q-learning"], subjects=2, steps=200)
     assert "score" not in result.subjects
     assert "no score" in result.notes[0]
+
+
+def test_a_wrapper_that_may_move_the_ceiling_leaves_no_score():
+    env = gym.wrappers.TransformReward(gym.make(LINEAR), lambda reward: 100 if reward == 10 else reward)
+    result = motivlab.compare(env, ["q-learning"], subjects=2)
+    assert "score" not in result.subjects
+    assert "beneath TransformReward" in result.notes[0]
 
 
 def test_an_agents_name_stays_text(tmp_path):

@@ -162,3 +162,9 @@ def test_a_recorded_run_brings_its_schedule():
     row = motivlab.fit(result, "vigor").subjects.iloc[0]
     assert row.verdict == "ok"
     assert row.best_latency == pytest.approx(math.sqrt(0.2 / 8.07043), rel=0.04)  # R* by the closed form
+
+
+def test_a_sweep_brings_the_options_that_it_held_constant():
+    options = {"env_kwargs": {"schedule": "FR16", "min_latency": 0.4}, "subjects": 1, "record": True}
+    result = motivlab.sweep("FreeOperant-v0", "vigor", grid={"env.food_utility": [50, 100]}, **options)
+    assert motivlab.fit(result, "vigor").subjects["verdict"].tolist() == ["ok", "ok"]

@@ -141,6 +141,48 @@ def test_overridden_methods_and_wrappers_are_never_skipped():
     assert motivlab.run(paid, "dual", subjects=2).subjects["reward_rate"].tolist() == [2, 2]
 
 
+def test_subjects_share_neither_a_table_nor_an_agent():
+    class Counts(Agent):
+        def __init__(self, env, *, table, seed=None):
+            super().__init__(env, seed=seed)
+            self.table = table
+
+        def act(self, observation):
+            return 0
+
+        def observe(self, transition):
+            self.table += 1
+
+        def summary(self):
+            return {"counted": self.table[0]}
+
+    result = motivlab.run(LINEAR, Counts, agent_kwargs={"table": np.zeros(1)}, subjects=3)
+    assert result.subjects["counted"].tolist() == [1_050] * 3
+    only = Counts(gym.make(LINEAR), table=np.zeros(1))
+    with pytest.raises(ValueError, match="same agent twice"):
+        motivlab.run(LINEAR, lambda env, seed: only, subjects=2)
+
+
+def test_a_class_attribute_cannot_hide_a_parameter():
+    with pytest.raises(ValueError, match="pass mb_weight to the constructor"):
+        type("Planner", (DualAgent,), {"mb_weight": 0.9})
+
+
+def test_results_say_when_a_change_was_never_reached():
+    protocol = [Change(100, agent={"tonic_dopamine": 2}), Change(5_000, agent={"tonic_dopamine": 0.2})]
+    result = motivlab.run("FreeOperant-v0", "vigor", steps=1_000, subjects=2, protocol=protocol)
+    assert result.notes == ["2 lives ended before the change at second 5,000."]
+
+
+def test_lives_of_drawn_lengths_are_summarised_by_phase_and_point():
+    options = {"env_kwargs": {"safe_steps": Draw("integers", 10, 200)}, "subjects": 12, "curve": 5}
+    result = motivlab.run(LINEAR, "q-learning", **options)
+    assert result.summary(table="curve")["subjects"].tolist() == [12] * 5
+    assert result.summary(table="windows")["stop"][0] == pytest.approx(
+        result.subjects["env.safe_steps"].mean()
+    )
+
+
 def test_memory_does_not_grow_with_steps():
     def peak(steps):
         tracemalloc.start()
@@ -159,6 +201,7 @@ def test_results_say_when_the_drug_is_optimal():
         motivlab.run(LINEAR, "dual", env_kwargs={"n_aftereffect": 7}, subjects=2)
     )
     assert not motivlab.run(LINEAR, "dual", subjects=2).notes
+    assert motivlab.run(LINEAR, "dual", protocol=[Change(9, agent={"discount": 0.3})], subjects=2).notes
 
 
 def test_an_agents_error_names_its_subject_and_step():

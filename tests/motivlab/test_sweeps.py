@@ -4,6 +4,7 @@ import signal
 import subprocess
 import sys
 import time
+import types
 
 import numpy as np
 import pandas as pd
@@ -105,6 +106,18 @@ def test_an_edited_agent_never_gets_old_numbers(tmp_path, lives_run):
         sweep(agent=f"{file}:Mine", **options)
     assert sum(lives_run) == 2
     file.write_text(AGENT_FILE.format(1))
+    with pytest.raises(ValueError, match="another experiment"):
+        sweep(agent=f"{file}:Mine", **options)
+
+
+def test_a_helper_that_is_imported_inside_a_method_counts_as_its_code(tmp_path, monkeypatch):
+    helper = types.ModuleType("helper")
+    monkeypatch.setitem(sys.modules, "helper", helper)
+    file, options = tmp_path / "mine.py", {"grid": {}, "subjects": 1, "out": tmp_path / "out"}
+    file.write_text(AGENT_FILE.replace("return {}", "from helper import ACTION; return ACTION"))
+    helper.ACTION = 0
+    sweep(agent=f"{file}:Mine", **options)
+    helper.ACTION = 1
     with pytest.raises(ValueError, match="another experiment"):
         sweep(agent=f"{file}:Mine", **options)
 
