@@ -62,7 +62,7 @@ def inter_response_times(events: pd.DataFrame, *, by: measures.By = None) -> Fig
 def time_since_reward(events: pd.DataFrame, **options: Any) -> Figure:
     """Draw each kind of response by the time since the last reward, over all subjects' time together."""
     figure, parts = _panels(
-        measures.time_since_reward(events, **options), "time since reward (s)", "a minute"
+        measures.time_since_reward(events, **options), "time since reward (s)", "events a minute"
     )
     for axes, rows in parts:
         names = [name for name in rows if f"{name}_per_minute" in rows]

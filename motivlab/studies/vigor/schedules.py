@@ -99,7 +99,7 @@ def ratios(effort: Effort) -> Finding:
     left.set(xscale="log", xlabel="random ratio", ylabel="presses a minute")
     for measure, label in ((PRESSES, "presses"), (REWARDS, "pellets")):
         animals.draw(right, pair["schedule"], pair, measure, label)
-    right.set(ylabel="a minute", ylim=(0, None), xlim=(-0.4, 1.4))
+    right.set(ylabel="events a minute", ylim=(0, None), xlim=(-0.4, 1.4))
     right.legend(frameon=False)
     return Finding(
         "Ratio schedules", animals.method(effort), table, figure, claims, more_tables={"yoked": pair}

@@ -46,7 +46,7 @@ def study(effort: Effort) -> Finding:
     for kind in _KINDS:
         table[f"{kind}_per_minute"] = 60 * table[kind] / table["seconds"]
         axes.plot(table["start"] + 0.5, table[f"{kind}_per_minute"], label=kind)
-    axes.set(xlabel="time since the pellet (s)", ylabel="a minute")
+    axes.set(xlabel="time since the pellet (s)", ylabel="responses a minute")
     axes.legend(frameon=False)
     method = (
         f"{animals.group_size(effort)} animals on RI30: responses over the time that all spent in each bin. "
