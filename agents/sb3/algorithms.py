@@ -17,8 +17,9 @@ _COUNTS = {"n_steps": 1, "batch_size": 1, "n_epochs": 1, "buffer_size": 1, "lear
 
 def library() -> Any:
     try:
+        found = importlib.import_module("stable_baselines3")
         importlib.import_module("greenlet")
-        return importlib.import_module("stable_baselines3")
+        return found
     except ModuleNotFoundError as error:
         raise checks.InputError(
             f'The deep agents need {error.name}, which is not installed. Run: pip install ".[sb3]"'

@@ -1,0 +1,37 @@
+"""Files as each format version wrote them. They are never regenerated, and must open in every release."""
+
+from pathlib import Path
+
+import gymnasium as gym
+import numpy as np
+import pytest
+
+import agents
+import motivlab
+
+STORED = Path(__file__).parent / "stored"
+
+
+@pytest.mark.parametrize(
+    "file", sorted(STORED.glob("*/*.npz")), ids=lambda file: f"{file.parent.name}-{file.stem}"
+)
+def test_a_saved_agent_opens_whole(file):
+    env = gym.make("FreeOperant-v0" if file.stem == "r-learning" else "AddictionLinear-v0")
+    agent = agents.load(file, env)
+    assert agent.learning_rate == 0.2
+    with np.load(file) as arrays:
+        for name in set(arrays) - {"header.json"}:
+            np.testing.assert_equal(agent.memory[name], arrays[name])
+
+
+@pytest.mark.parametrize("folder", sorted(STORED.glob("*/result")), ids=lambda folder: folder.parent.name)
+def test_a_result_folder_opens_whole(folder):
+    result = motivlab.load(folder)
+    assert [len(each) for each in (result.subjects, result.windows, result.curve, result.steps)] == [
+        1,
+        2,
+        2,
+        100,
+    ]
+    assert result.summary()["agent.epsilon"].tolist() == [0.5]
+    assert result.steps["reward"].sum() == pytest.approx(result.subjects["total_reward"][0])
