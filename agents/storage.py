@@ -1,6 +1,8 @@
 """Saved agents: a NumPy .npz file with a JSON header and one array for each field of the agent's record."""
 
+import importlib
 import json
+import pkgutil
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +12,6 @@ import numpy as np
 
 from agents.base import Env
 from agents.compiled import KernelAgent
-from agents.registry import ZOO, resolve
 from motivcore import checks
 from motivcore.files import replacing
 
@@ -62,8 +63,9 @@ def _spaces(agent: KernelAgent) -> dict[str, Any]:
 
 
 def _find_class(name: str, module: str) -> type[KernelAgent]:
-    for zoo_name in ZOO:
-        resolve(zoo_name)  # imports the zoo's classes
+    for each in pkgutil.walk_packages([str(Path(__file__).parent)], "agents."):
+        if not each.name.startswith("agents.sb3."):  # those need torch, and are saved by SB3
+            importlib.import_module(each.name)
     ours = module.startswith("agents.")  # these may move between modules from one release to the next
     for found in reversed(list(_descendants(KernelAgent))):
         if found.__name__ == name and found.__module__.startswith("agents.") == ours:

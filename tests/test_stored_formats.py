@@ -35,3 +35,9 @@ def test_a_result_folder_opens_whole(folder):
     ]
     assert result.summary()["agent.epsilon"].tolist() == [0.5]
     assert result.steps["reward"].sum() == pytest.approx(result.subjects["total_reward"][0])
+
+
+def test_a_fresh_process_finds_an_agents_class(python):
+    file = STORED / "format-1" / "r-learning.npz"
+    code = f"import agents, gymnasium; print(agents.load({str(file)!r}, gymnasium.make('gym_vigor:FreeOperant-v0')))"
+    assert "RLearningAgent" in python("-c", code).stdout
