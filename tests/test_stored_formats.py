@@ -39,5 +39,6 @@ def test_a_result_folder_opens_whole(folder):
 
 def test_a_fresh_process_finds_an_agents_class(python):
     file = STORED / "format-1" / "r-learning.npz"
-    code = f"import agents, gymnasium; print(agents.load({str(file)!r}, gymnasium.make('gym_vigor:FreeOperant-v0')))"
+    env = "gymnasium.make('gym_vigor:FreeOperant-v0')"
+    code = f"import agents, gymnasium; print(agents.load({str(file)!r}, {env}))"
     assert "RLearningAgent" in python("-c", code).stdout
