@@ -41,7 +41,7 @@ class Agent(ABC):
     def __init__(self, env: Env, *, seed: int | None = None) -> None:
         self.observation_space = env.observation_space
         self.action_space = env.action_space
-        self.seed = None if seed is None else checks.integer("seed", seed, 0, 2**64 - 1)
+        self.seed = None if seed is None else checks.seed(seed)
 
     @cached_property
     def rng(self) -> np.random.Generator:

@@ -9,7 +9,7 @@ from agents.compiled import Internal, Setting, Table
 from agents.discrete import DiscreteAgent, discrete_sizes
 from motivcore import checks, records
 from motivcore.jit import kernel, rule
-from motivcore.streams import below, uniform
+from motivcore.streams import below, uniform, weighted
 
 DEFAULT_EPSILON = 0.1
 _ROUNDING = 1e-12  # values reached in a different order differ by less than this share, and are still tied
@@ -51,11 +51,7 @@ def choose(me: Any, exploring: bool) -> int:
     """Pick any action if exploring, and otherwise one by `action_values`, with ties broken at random."""
     if exploring:
         return below(me, me.n_actions)
-    left, action = _weigh(me) * uniform(me), 0
-    for earlier in range(me.n_actions - 1):
-        left -= me.weights[earlier]
-        action += left >= 0
-    return action
+    return weighted(me, me.weights, me.n_actions, _weigh(me))
 
 
 @rule

@@ -3,11 +3,12 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from numpy.typing import NDArray
 
+from motivcore.env import Columns, per
 
-def measures(totals: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
+
+def measures(totals: Mapping[str, NDArray[Any]]) -> Columns:
     addictive, healthy = totals["in_addictive_state"], totals["in_healthy_goal"]
     visits = addictive + healthy
     return {
@@ -15,7 +16,7 @@ def measures(totals: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
         "addicted": addictive > healthy,
         "addicted_by_doses": totals["dose"] > totals["healthy_reward"],
         "neither_visited": visits == 0,
-        "preference": np.divide(addictive, visits, out=np.full(visits.shape, np.nan), where=visits > 0),
+        "preference": per(addictive, visits),
         "doses": totals["dose"],
         "healthy_rewards": totals["healthy_reward"],
         "addictive_visits": addictive,

@@ -3,32 +3,25 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
-Columns = dict[str, NDArray[Any]]
-
-
-def _per(count: Any, whole: Any) -> Any:
-    return np.divide(count, whole, out=np.full(np.shape(whole), np.nan), where=whole > 0)
+from motivcore.env import Columns, per
 
 
 def rates(totals: Mapping[str, Any], n_levers: int) -> Columns:
     """Return rates, shares and mean latencies. An action that was never taken has no mean latency: NaN."""
     minutes, presses = totals["duration"] / 60, totals["press"] + totals["press2"]
     columns = {
-        "presses_per_minute": _per(presses, minutes),
-        "rewards_per_minute": _per(totals["pellet"], minutes),
-        "press_share": _per(presses, totals["steps"]),
-        "press_latency": _per(totals["press_latency"] + totals["press2_latency"], presses),
-        "poke_latency": _per(totals["poke_latency"], totals["poke"]),
-        "other_latency": _per(totals["other_latency"], totals["other"]),
+        "presses_per_minute": per(presses, minutes),
+        "rewards_per_minute": per(totals["pellet"], minutes),
+        "press_share": per(presses, totals["steps"]),
+        "press_latency": per(totals["press_latency"] + totals["press2_latency"], presses),
+        "poke_latency": per(totals["poke_latency"], totals["poke"]),
+        "other_latency": per(totals["other_latency"], totals["other"]),
     }
     if n_levers == 2:
-        columns["lever1_presses_per_minute"] = _per(totals["press"], minutes)
-        columns["lever2_presses_per_minute"] = _per(totals["press2"], minutes)
-        columns["lever1_rewards_per_minute"] = _per(totals["pellet"] - totals["pellet2"], minutes)
-        columns["lever2_rewards_per_minute"] = _per(totals["pellet2"], minutes)
+        columns["lever1_presses_per_minute"] = per(totals["press"], minutes)
+        columns["lever2_presses_per_minute"] = per(totals["press2"], minutes)
+        columns["lever1_rewards_per_minute"] = per(totals["pellet"] - totals["pellet2"], minutes)
+        columns["lever2_rewards_per_minute"] = per(totals["pellet2"], minutes)
     return columns
 
 

@@ -49,6 +49,10 @@ def integer(name: str, value: Any, low: int = 0, high: int = 10**12) -> int:
     raise InputError(f"{name} must be a whole number from {low:,} to {high:,}; got {value!r}")
 
 
+def seed(value: Any) -> int:
+    return integer("seed", value, 0, 2**64 - 1)
+
+
 def one_of(kind: str, value: Any, allowed: Iterable[str]) -> str:
     """Return `value` if it is an allowed name, and otherwise point to the nearest one."""
     names = list(allowed)

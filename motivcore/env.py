@@ -4,12 +4,18 @@ from collections.abc import Callable, Mapping
 from typing import Any, ClassVar, NoReturn, Self
 
 import gymnasium as gym
+import numpy as np
 from numpy.typing import NDArray
 
 from motivcore import checks, streams
 from motivcore.forms import EnvForm, Lone
 
 Columns = dict[str, NDArray[Any]]
+
+
+def per(count: Any, whole: Any) -> Any:
+    """Divide totals. Over nothing, the result is NaN."""
+    return np.divide(count, whole, out=np.full(np.shape(whole), np.nan), where=whole > 0)
 
 
 class KernelEnv(gym.Env[Any, Any]):
@@ -59,7 +65,7 @@ class KernelEnv(gym.Env[Any, Any]):
 
     def _restart(self, seed: int | None) -> None:
         if seed is not None:
-            seed = checks.integer("seed", seed, 0, 2**64 - 1)
+            seed = checks.seed(seed)
         gym.Env.reset(self, seed=seed)
         if seed is not None or not self._started:
             first = self.np_random.integers(2**63) if seed is None else seed

@@ -5,7 +5,7 @@ of changing state for each subject, `shared` holds tables that are the same for 
 array or a tuple of arrays), and `steps` holds one `records.STEP` for each subject.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -43,12 +43,22 @@ class Lone:
         return partial(kernel.bind(*arguments), *arguments)
 
 
+def same_tables(one: AgentForm, other: AgentForm) -> bool:
+    tables = (each.shared if isinstance(each.shared, tuple) else (each.shared,) for each in (one, other))
+    return all(ours is theirs or np.array_equal(ours, theirs) for ours, theirs in zip(*tables))
+
+
+def depth_in(lineage: Sequence[Any], name: str) -> int:
+    """Return the place of the first owner that defines `name`, or the lineage's length if none does."""
+    return next(
+        (i for i, owner in enumerate(lineage) if name in getattr(owner, "__dict__", ())), len(lineage)
+    )
+
+
 def form_is_faithful(instance: Any, *methods: str) -> bool:
     """Whether `instance` has a compiled form, and none of `methods` was overridden after it was written."""
     lineage = [instance, *type(instance).__mro__]
-
-    def depth(name: str) -> int:
-        return next((i for i, owner in enumerate(lineage) if name in getattr(owner, "__dict__", ())), -1)
-
-    written = depth("compiled")
-    return written >= 0 and all(depth(name) >= written for name in methods)
+    written = depth_in(lineage, "compiled")
+    return written < len(lineage) and all(
+        written <= depth_in(lineage, name) < len(lineage) for name in methods
+    )

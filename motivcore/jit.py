@@ -93,6 +93,17 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     return Kernel(function)
 
 
+@functools.lru_cache(maxsize=256)
+def linked(loop: Kernel, parts: tuple[tuple[Kernel, Any], ...], data: Any) -> Callable[..., Any]:
+    """Return `loop` with kernels filled in as its first arguments.
+
+    `parts` pairs each kernel with the types of its arguments, and `data` holds those of the loop's others.
+    """
+    kinds = [numba.types.FunctionType(numba.types.none(*signature)) for _, signature in parts]
+    versions = [each.version(signature) for each, signature in parts]
+    return functools.partial(loop.entry((*kinds, *data)), *versions)
+
+
 def type_of(value: Any) -> Any:
     """Return the Numba type of `value`, quickly for arrays of records."""
     if getattr(value, "ndim", 0) and value.flags.c_contiguous:

@@ -44,6 +44,16 @@ def below(me: Any, count: int) -> int:
 
 
 @rule
+def weighted(me: Any, weights: Any, count: int, total: float) -> int:
+    """Draw one of the first `count` places in proportion to its weight. Their weights add up to `total`."""
+    left, place = total * uniform(me), 0
+    for earlier in range(count - 1):
+        left -= weights[earlier]
+        place += left >= 0
+    return place
+
+
+@rule
 def normal(me: Any) -> float:
     """Draw from the standard normal distribution (Box-Muller)."""
     return math.sqrt(-2.0 * math.log(1.0 - uniform(me))) * math.cos(2.0 * math.pi * uniform(me))

@@ -87,7 +87,7 @@ class KernelVectorEnv(VectorEnv[Any, Any, Any]):
         if isinstance(seed, Sequence | np.ndarray):
             if len(seed) != self.num_envs:
                 raise checks.InputError(f"seed must be one number or {self.num_envs}; got {len(seed)}")
-            return np.array([checks.integer("seed", each, 0, 2**64 - 1) for each in seed], np.uint64)
+            return np.array([checks.seed(each) for each in seed], np.uint64)
         first = checks.integer("seed", seed, 0, 2**64 - self.num_envs)
         VectorEnv.reset(self, seed=first)
         return np.uint64(first) + np.arange(self.num_envs, dtype=np.uint64)

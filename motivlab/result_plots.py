@@ -13,6 +13,7 @@ from motivcore.checks import InputError
 from motivcore.plotting import COLOURS, MARKERS, band, panels, plain, points
 from motivlab import summaries
 from motivlab.results import Result
+from motivlab.summaries import with_interval
 
 _MOST_LINES = 6  # with more, a heat map is easier to read
 _MOST_PANELS = 12
@@ -58,10 +59,6 @@ def _is_numeric(values: pd.Series) -> bool:
     return values.dtype.kind in "iuf"
 
 
-def _interval(rows: pd.DataFrame, measure: str) -> list[pd.Series]:
-    return [rows[measure], rows[f"{measure}_low"], rows[f"{measure}_high"]]
-
-
 def _label(axis: Any, name: str) -> None:
     axis.set_label_text(plain(name.replace("_", " ")))
     if name in summaries.SHARES:
@@ -83,9 +80,9 @@ def curves(
         at = rows[x] if is_numeric else rows[x].map(plain)
         style = _style(index) | {"label": plain(key)}
         if len(ticks) > 2 * _MOST_TICKS:
-            band(axes, at, *_interval(rows, measure), **style)
+            band(axes, at, *with_interval(rows, measure), **style)
         else:
-            points(axes, at, *_interval(rows, measure), marker=MARKERS[index % len(MARKERS)], **style)
+            points(axes, at, *with_interval(rows, measure), marker=MARKERS[index % len(MARKERS)], **style)
     if (
         is_numeric
         and ticks.min() > 0
@@ -112,7 +109,7 @@ def heat_map(axes: Axes, summary: pd.DataFrame, x: str, y: str, measure: str) ->
     )
     mean, low, high = (
         summary.pivot(index=y, columns=x, values=column.name).loc[ys, xs].to_numpy(float)
-        for column in _interval(summary, measure)
+        for column in with_interval(summary, measure)
     )
     is_share = measure in summaries.SHARES
     limits: dict[str, Any] = {"vmin": 0, "vmax": 1} if is_share else {}
@@ -158,7 +155,7 @@ def _histograms(result: Result, measures: Sequence[str]) -> Figure:
 def _side_by_side(result: Result, summary: pd.DataFrame, by: str, measures: Sequence[str]) -> Figure:
     figure, axes = _layout(result, measures, max(3.2, 0.3 * len(summary)))
     for name, each in zip(measures, axes):
-        for index, (mean, low, high) in enumerate(zip(*_interval(summary, name))):
+        for index, (mean, low, high) in enumerate(zip(*with_interval(summary, name))):
             each.plot([low, high], [index, index], color=_style(index)["color"])
             each.plot(mean, index, "o", color=_style(index)["color"])
         if name == "reward_rate" and "score" in result.subjects:
@@ -178,7 +175,7 @@ def _learning_curves(axes: Axes, result: Result, by: str | None) -> None:
     summary = result.summary("reward_rate", table="curve")
     for index, (key, rows) in enumerate(summary.groupby(by, sort=False) if by else [(None, summary)]):
         middle = (rows["start"] + rows["stop"]) / 2
-        band(axes, middle, *_interval(rows, "reward_rate"), label=plain(key), **_style(index))
+        band(axes, middle, *with_interval(rows, "reward_rate"), label=plain(key), **_style(index))
     axes.set(xlabel=result.settings["curve_unit"], ylabel="reward rate")
     if by:
         axes.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))

@@ -60,6 +60,11 @@ def summarise(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) ->
     return pd.DataFrame(columns).reset_index(drop=not by)
 
 
+def with_interval(summary: pd.DataFrame, measure: str) -> list[pd.Series]:
+    """Return a measure's mean and the two ends of its interval."""
+    return [summary[measure], summary[f"{measure}_low"], summary[f"{measure}_high"]]
+
+
 def readable(summary: pd.DataFrame) -> pd.DataFrame:
     """Fold each measure and its interval into one column of text."""
     table = summary.copy()

@@ -23,7 +23,7 @@ from agents.compiled import Setting
 from gym_vigor.equations import Floats
 from motivcore import checks, records
 from motivcore.jit import kernel, rule
-from motivcore.streams import uniform
+from motivcore.streams import weighted
 
 _PATIENCE = 1000.0  # tries until a latency's step size has halved
 _LEAST_SHARE = 0.005  # of that step size
@@ -74,20 +74,11 @@ def _free_aim(me: Any, habit: Any, features: Any) -> Any:
     return FIRST_LATENCY * math.exp(_read(habit.pace, features)) / math.sqrt(max(me.tonic_dopamine, 1e-6))
 
 
-@rule
-def _draw(me: Any) -> int:
-    left, action = uniform(me), 0
-    for earlier in range(me.n_actions - 1):
-        left -= me.chances[earlier]
-        action += left >= 0
-    return action
-
-
 @kernel
 def act(subjects: Any, shared: Any, steps: Any) -> None:
     for me, step in zip(subjects, steps):
         _weigh(me, step.state, step.features)
-        step.action = me.bout_action if explores(me, step) else _draw(me)
+        step.action = me.bout_action if explores(me, step) else weighted(me, me.chances, me.n_actions, 1.0)
         aim = _free_aim(me, me.habits[step.state, step.action], step.features)
         step.latency = scattered(me, in_range(me, aim))
 

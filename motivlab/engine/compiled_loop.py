@@ -1,20 +1,18 @@
 """The population loop: a batch of subjects, stepped side by side by the env's and the agent's kernels."""
 
-import functools
 import time
 from collections.abc import Callable, Mapping
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
-from numba import types
 from numpy.typing import NDArray
 
 from agents.base import Env
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.forms import AgentForm, EnvForm
-from motivcore.jit import Kernel, kernel, rule, type_of
+from motivcore.jit import kernel, linked, rule, type_of
 from motivlab.engine.log import ENTRY
 
 LOG_ENTRIES = 2**15
@@ -104,16 +102,6 @@ def _live(
     return logged
 
 
-@functools.lru_cache(maxsize=256)
-def _linked(act: Kernel, observe: Kernel, step: Kernel, reset: Kernel, data: Any) -> Callable[..., int]:
-    """Return `_live` with these kernels filled in. `data` holds the types of its other arguments."""
-    agent, env, steps = data[:3]
-    signatures = [(*each.types, steps) for each in (agent, agent, env, env)]
-    kinds = [types.FunctionType(types.none(*signature)) for signature in signatures]
-    kernels = map(Kernel.version, (act, observe, step, reset), signatures)
-    return functools.partial(_live.entry((*kinds, *data)), *kernels)
-
-
 class CompiledLoop:
     """Runs batches one after another, with the same buffers."""
 
@@ -143,7 +131,9 @@ class CompiledLoop:
         floats = agent.memory.view(np.float64).reshape(len(agent.memory), -1)
         output = self._log, self._values, floats, self._offsets(agent.memory), self._limits
         data = (agent.memory, agent.shared), (env.memory, env.shared), self._steps, self.lives, output
-        live = _linked(agent.act, agent.observe, env.step, env.reset, tuple(map(type_of, data)))
+        mind, world = (tuple(map(type_of, (each.memory, each.shared, self._steps))) for each in (agent, env))
+        parts = (agent.act, mind), (agent.observe, mind), (env.step, world), (env.reset, world)
+        live = linked(_live, parts, tuple(map(type_of, data)))
         self._limits["until"], most = until, LOG_ENTRIES // len(self.lives)
         while (~self.lives["is_over"] & (self.lives["clock"] < until)).any():
             self._limits["rounds"] = rounds = min(self._rounds, most)

@@ -13,7 +13,7 @@ from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
 from motivcore import checks, streams
 from motivcore.env import KernelEnv
-from motivcore.forms import AgentForm, form_is_faithful
+from motivcore.forms import AgentForm, form_is_faithful, same_tables
 from motivlab import protocols
 from motivlab.draws import drawn_values, subject_seeds
 from motivlab.engine import envs
@@ -59,7 +59,7 @@ class Condition:
     ) -> None:
         self.env, self.agent = envs.resolve(env), registry.resolve(agent)
         self.env_kwargs, self.agent_kwargs = _keywords("env", env_kwargs), _keywords("agent", agent_kwargs)
-        self.seed = checks.integer("seed", seed, 0, 2**64 - 1)
+        self.seed = checks.seed(seed)
         self.steps = None if steps is None else checks.integer("steps", steps, 1)
         self.curve = checks.integer("curve", curve, 0, MAX_CURVE_POINTS)
         self.record, self._recorded_names = bool(record), _names(record)
@@ -161,15 +161,12 @@ class Condition:
 
     def _seed_sets_stream_only(self, env: Env, form: AgentForm) -> bool:
         if getattr(self.agent, "__module__", "").startswith("agents."):
-            return True
+            return True  # the zoo's are written so, and a sweep would build a second agent for every cell
         other = agent_form(self.make_agent(env, PROTOTYPE._replace(agent_seed=1)))
         if other is None or other.memory["stream"] != streams.start(1, streams.AGENT_ROLE):
             return False
         other.memory["stream"] = form.memory["stream"]
-        tables = [each.shared if isinstance(each.shared, tuple) else (each.shared,) for each in (form, other)]
-        return other.memory.tobytes() == form.memory.tobytes() and all(
-            ours is theirs or np.array_equal(ours, theirs) for ours, theirs in zip(*tables)
-        )
+        return other.memory.tobytes() == form.memory.tobytes() and same_tables(form, other)
 
 
 class Cell(NamedTuple):

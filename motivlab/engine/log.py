@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from agents.base import Env
 from motivcore import records
-from motivcore.env import Columns, KernelEnv
+from motivcore.env import Columns, KernelEnv, per
 from motivcore.jit import kernel
 from motivcore.records import MAX_EVENTS
 from motivlab.engine.condition import Condition, Life
@@ -119,11 +119,10 @@ class Log:
     def _rows(self, tally: _Tally, names: Mapping[str, NDArray[Any]], bounds: Any) -> Columns:
         totals = {name: values.ravel() for name, values in tally.between(bounds).items()}
         duration = totals["duration"]
-        rate = np.divide(totals["reward"], duration, out=np.full(len(duration), np.nan), where=duration > 0)
         return {
             "subject": np.repeat(np.array(self._numbers), len(bounds)),
             **{name: np.tile(values, len(self._numbers)) for name, values in names.items()},
-            "reward_rate": rate,
+            "reward_rate": per(totals["reward"], duration),
             **(self._inner.measures(totals) if self._inner else {}),
             "total_reward": totals["reward"],
             "steps": totals["steps"],

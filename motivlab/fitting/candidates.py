@@ -12,7 +12,7 @@ from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
 from motivcore import checks, records, streams
 from motivcore.checks import InputError
-from motivcore.forms import AgentForm, form_is_faithful
+from motivcore.forms import AgentForm, form_is_faithful, same_tables
 from motivlab.draws import subject_seeds
 from motivlab.engine.condition import agent_form
 from motivlab.fitting import replay
@@ -133,10 +133,7 @@ class Candidates:
         for place in (0.0, 0.37, 1.0):
             point = np.full(len(self.ranges), place)
             built, written = self._built_form(point, 1), self._minds(form, point[None], 2)[1:]
-            tables = [
-                each.shared if isinstance(each.shared, tuple) else (each.shared,) for each in (form, built)
-            ]
-            if built.memory.tobytes() != written.tobytes() or not all(map(np.array_equal, *tables)):
+            if built.memory.tobytes() != written.tobytes() or not same_tables(form, built):
                 return False
         return True
 

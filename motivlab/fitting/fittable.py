@@ -1,12 +1,14 @@
 """Whether an agent can be fitted, and which of its parameters are free by default."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from agents import registry
 from agents.base import GivesProbabilities
 from motivcore import checks
 from motivcore.checks import InputError
+from motivcore.forms import depth_in
 from motivlab.fitting.models import Model
 from motivlab.fitting.ranges import RANGES
 
@@ -15,11 +17,7 @@ CHOICE_RULES = {"inverse_temperature": "softmax", "epsilon": "epsilon-greedy"}
 
 def check_probabilities(agent: Any) -> None:
     """Probabilities that were written for another `act` would give a plausible, wrong fit."""
-    name, lineage = type(agent).__name__, type(agent).__mro__
-
-    def depth(attribute: str) -> int:
-        return next((i for i, owner in enumerate(lineage) if attribute in vars(owner)), len(lineage))
-
+    name, depth = type(agent).__name__, partial(depth_in, type(agent).__mro__)
     own = depth("action_probabilities")
     if not isinstance(agent, GivesProbabilities) or (
         own == depth("compiled") and getattr(agent, "likelihood_kernel", True) is None

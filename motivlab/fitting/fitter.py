@@ -54,7 +54,7 @@ def fit(
         workers: Cores to use; all by default. The result is the same with any number.
         progress: Whether a long fit shows its progress.
     """
-    models, seed = named(model, free, fixed), checks.integer("seed", seed, 0, 2**64 - 1)
+    models, seed = named(model, free, fixed), checks.seed(seed)
     if isinstance(data, Result):
         its_env, options = _constant_env(data)
         if are_laws(models):

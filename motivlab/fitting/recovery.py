@@ -58,7 +58,7 @@ def recover(
     models, draws = named(model, free, fixed), simulation.as_draws(true)
     subjects, seed = (
         checks.integer("subjects", subjects, 1, MAX_SUBJECTS),
-        checks.integer("seed", seed, 0, 2**64 - 1),
+        checks.seed(seed),
     )
     shared: dict[str, Any] = {"seed": seed, "workers": workers, "progress": progress}
     made: dict[str, tuple[pd.DataFrame, pd.DataFrame]] = {}

@@ -7,13 +7,12 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numba import types
 
 from agents.base import Agent, Transition
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.forms import AgentForm
-from motivcore.jit import kernel, type_of
+from motivcore.jit import kernel, linked, type_of
 from motivlab.fitting.histories import History
 from motivlab.fitting.search import Floats
 
@@ -58,10 +57,9 @@ class CompiledReplay:
         self._choices, self._shared, self._pace = choices, form.shared, 1024.0
         self.chances, steps = np.empty(len(choices)), np.zeros(1, records.STEP)
         signature = tuple(map(type_of, (form.memory, form.shared, steps)))
-        self._kernels = form.likelihood.version(signature), form.observe.version(signature)
-        kind = types.FunctionType(types.none(*signature))
         data = (form.memory, form.shared), steps, choices, (self.chances,) * 3
-        self._entry = _replay.entry((kind, kind, *map(type_of, data)))
+        parts = (form.likelihood, signature), (form.observe, signature)
+        self._entry = linked(_replay, parts, tuple(map(type_of, data)))
 
     def __call__(self, minds: records.Records, paths: int, pulse: Pulse) -> Floats:
         """Return each candidate's log-likelihood."""
@@ -69,9 +67,7 @@ class CompiledReplay:
         logs, products = np.zeros(len(minds) // paths), np.ones(len(minds) // paths)
         while done < len(self._choices):
             piece, began = self._choices[done : done + 1 + int(self._pace / len(minds))], time.perf_counter()
-            self._entry(
-                *self._kernels, (minds, self._shared), steps, piece, (logs, products, self.chances[done:])
-            )
+            self._entry((minds, self._shared), steps, piece, (logs, products, self.chances[done:]))
             self._pace = len(piece) * len(minds) * _SECONDS_A_CALL / (time.perf_counter() - began + 1e-6)
             done += len(piece)
             pulse()

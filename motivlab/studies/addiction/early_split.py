@@ -9,6 +9,7 @@ from motivcore.plotting import band, panels
 from motivlab.studies.addiction.populations import SHORT_LIFE, WEIGHTS, short_lives
 from motivlab.studies.addiction.shares import EXTREME, Share, listed, settled
 from motivlab.studies.base import Claim, Effort, Finding, verdict
+from motivlab.summaries import with_interval
 
 _BINS = np.linspace(0, 1, 9)
 
@@ -81,7 +82,7 @@ def _draw(table: pd.DataFrame, whole: pd.DataFrame) -> Figure:
     for weight, above, below in zip(WEIGHTS, *axes.reshape(2, -1)):
         for group in ("healthy", "addicted"):
             rows = table[(table["mb_weight"] == weight) & (table["group"] == group)]
-            interval = (rows[f"preference{end}"].clip(0, 1) for end in ("", "_low", "_high"))
+            interval = (each.clip(0, 1) for each in with_interval(rows, "preference"))
             band(above, rows["stop"], *interval, label=f"end {group}")
         above.set(title=f"weight {weight:g}", xlabel="step", ylim=(-0.03, 1.03))
         below.hist(whole.loc[weight, "preference"].dropna(), _BINS, color="grey", edgecolor="white")

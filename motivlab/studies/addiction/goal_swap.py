@@ -8,6 +8,7 @@ from motivcore.plotting import COLOURS, band, panels
 from motivlab.studies.addiction.populations import LONG_LIFE, WEIGHTS, by_weight, tidy
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, listed, share_axis
 from motivlab.studies.base import Claim, Effort, Finding, lies_within, verdict
+from motivlab.summaries import with_interval
 
 SWAP, _WINDOW = 2_500, 500
 _AGENT = ["planning_budget", "mb_weight"]
@@ -102,7 +103,7 @@ def _draw(table: pd.DataFrame) -> Figure:
         for swap, each in zip((True, False), pair):
             for (budget, weight), rows in table[table["swap"] == swap].groupby(_AGENT):
                 name = f"weight {weight:g}" + (f", budget {budget}" if budget != 50 else "")
-                interval = (rows[measure + end] for end in ("", "_low", "_high"))
+                interval = with_interval(rows, measure)
                 band(each, rows["stop"] - _WINDOW / 2, *interval, label=name, color=colours[budget, weight])
             each.axvline(SWAP, color="grey", linestyle=":")
         if measure in MEASURES:

@@ -11,6 +11,7 @@ from motivcore.plotting import band, panels
 from motivlab.studies.addiction.populations import by_weight
 from motivlab.studies.addiction.shares import EXTREME, MEASURES, WITH_COUNT, Share, both, settled, share_axis
 from motivlab.studies.base import Claim, Effort, Finding, verdict
+from motivlab.summaries import with_interval
 
 LIFE = 200_000
 _EDGES = (0, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000, *range(90_000, LIFE + 1, 10_000))
@@ -64,7 +65,7 @@ def _draw(lives: pd.DataFrame, table: pd.DataFrame) -> Figure:
     axes[0].plot(preferences.index, preferences.to_numpy(), color="black", alpha=0.15, linewidth=0.8)
     axes[0].set_ylabel("each subject's preference")
     for measure, label in MEASURES.items():
-        band(axes[2], table["stop"], *(table[measure + end] for end in ("", "_low", "_high")), label=label)
+        band(axes[2], table["stop"], *with_interval(table, measure), label=label)
     share_axis(axes[2], "share of subjects")
     axes[2].legend(frameon=False, fontsize="small")
     for stop, each in zip(_SNAPSHOTS, axes[4:]):

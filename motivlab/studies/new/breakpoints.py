@@ -8,6 +8,7 @@ from gym_vigor.events import from_steps
 from gym_vigor.measures import breakpoints
 from motivcore.plotting import panels, points
 from motivlab.studies.base import Effort, Finding
+from motivlab.summaries import with_interval
 
 LEVELS = {"tonic_dopamine": (0.2, 0.4, 0.7, 1.0, 1.5, 2.0), "food_utility": (25, 50, 100, 200)}
 TRAINING, TEST = 7_200, 7_200  # seconds
@@ -92,9 +93,7 @@ def _draw(table: pd.DataFrame) -> Figure:
     figure, axes = panels(1, 2, sharey=True)
     for (varied, label), each in zip(_LABELS.items(), axes):
         for rule, rows in table[table["varied"] == varied].groupby("rule", sort=False):
-            points(
-                each, rows["value"], *(rows[f"breakpoint{end}"] for end in ("", "_low", "_high")), label=rule
-            )
+            points(each, rows["value"], *with_interval(rows, "breakpoint"), label=rule)
         each.set(xlabel=label)
     axes[0].set(ylabel="breakpoint (presses)", ylim=(0, None))
     axes[0].legend(frameon=False)

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.patches import Patch, Rectangle
 
 import motivlab
-from motivcore.plotting import panels
+from motivcore.plotting import COLOURS, panels
 from motivlab.result_plots import heat_map
 from motivlab.studies.base import Effort, Finding
 
@@ -14,7 +14,7 @@ RINGS = (5, 7, 11, 15, 23, 31, 47)
 BUDGETS = (10, 25, 50, 100, 200, 500)
 RING, BUDGET = "env.n_aftereffect", "agent.planning_budget"
 _MEASURES = {"addicted": "the paper's measure", "addicted_by_doses": "by doses"}
-_MARK: dict[str, Any] = {"fill": False, "edgecolor": "#D55E00", "linewidth": 2.5}
+_MARK: dict[str, Any] = {"fill": False, "edgecolor": COLOURS[1], "linewidth": 2.5}
 
 
 def study(effort: Effort) -> Finding:

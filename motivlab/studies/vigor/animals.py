@@ -14,6 +14,7 @@ from gym_vigor.env import FreeOperantEnv
 from motivcore.plotting import points
 from motivlab import intervals
 from motivlab.studies.base import Claim, Effort, lies_within, verdict
+from motivlab.summaries import with_interval
 
 CLASSIC = (
     "A classic free-operant finding that the model is known for; we have no figure of the paper's for it"
@@ -117,8 +118,7 @@ def ratio(measure: str, above: int, below: int) -> Statistic:
 def draw(axes: Axes, x: Any, table: pd.DataFrame, measure: str, label: str | None = None) -> None:
     """Draw exact values as a line, and simulated animals as points."""
     (line,) = axes.plot(x, table[f"{measure}_exact"], label=label, linewidth=1.2)
-    bounds = table[f"{measure}_low"], table[f"{measure}_high"]
-    points(axes, x, table[measure], *bounds, color=line.get_color(), linestyle="none")
+    points(axes, x, *with_interval(table, measure), color=line.get_color(), linestyle="none")
 
 
 def method(effort: Effort) -> str:

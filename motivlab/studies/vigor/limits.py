@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from motivcore.plotting import panels
+from motivcore.plotting import COLOURS, panels
 from motivlab.studies.base import Effort, Finding
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import PRESSES, REWARDS, Groups
@@ -35,7 +35,7 @@ def study(effort: Effort) -> Finding:
         for eating in (6, 0)
     }
     figure, (left, right) = panels(1, 2, width=5)
-    left.barh(table["case"], table[f"{PRESSES}_exact"], color=["#0072B2", "#D55E00"], alpha=0.6)
+    left.barh(table["case"], table[f"{PRESSES}_exact"], color=list(COLOURS[:2]), alpha=0.6)
     left.plot(table[PRESSES], table["case"], "k.")
     left.set(xlabel="presses a minute")
     left.invert_yaxis()
