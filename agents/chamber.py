@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from agents.base import Env, Transition
-from agents.bounds import learn_nothing
+from agents.baselines import learn_nothing
 from agents.compiled import KernelAgent
 from gym_vigor.adapters import latency_at_rule
 from gym_vigor.chamber import blank_observations

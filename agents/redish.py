@@ -5,7 +5,7 @@ from typing import Any
 
 from agents.base import Env
 from agents.compiled import Setting
-from agents.tabular import TabularAgent, learn_from_experience, q_learning_error
+from agents.tabular.base import TabularAgent, learn_from_experience, q_learning_error
 from motivcore import checks, records
 from motivcore.jit import kernel, rule
 

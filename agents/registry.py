@@ -23,10 +23,10 @@ class Entry(NamedTuple):
 ZOO = {
     "dual": Entry("agents.dual:DualAgent", "habit mixed with bounded planning (Ognibene et al. 2019)"),
     "vigor": Entry("agents.vigor:VigorAgent", "the average-reward model of vigor, solved (Niv et al. 2007)"),
-    "q-learning": Entry("agents.q_learning:QLearningAgent", "tabular Q-learning"),
-    "sarsa": Entry("agents.sarsa:SarsaAgent", "tabular SARSA"),
-    "dyna-q": Entry("agents.dyna_q:DynaQAgent", "Q-learning with replay from a learned model"),
-    "successor": Entry("agents.successor:SuccessorAgent", "the successor representation"),
+    "q-learning": Entry("agents.tabular.q_learning:QLearningAgent", "tabular Q-learning"),
+    "sarsa": Entry("agents.tabular.sarsa:SarsaAgent", "tabular SARSA"),
+    "dyna-q": Entry("agents.tabular.dyna_q:DynaQAgent", "Q-learning with replay from a learned model"),
+    "successor": Entry("agents.tabular.successor:SuccessorAgent", "the successor representation"),
     "redish": Entry("agents.redish:RedishAgent", "a drug's prediction error never cancels (Redish 2004)"),
     "dqn": Entry("agents.sb3:dqn", "deep Q-learning (Stable-Baselines3)"),
     "ppo": Entry("agents.sb3:ppo", "proximal policy optimization (Stable-Baselines3)"),
@@ -37,8 +37,8 @@ ZOO = {
     "vigor-actor-critic": Entry(
         "agents.average_reward.actor_critic:ActorCriticAgent", "an online actor-critic"
     ),
-    "random": Entry("agents.bounds:random_agent", "the floor: any action, at random"),
-    "optimal": Entry("agents.bounds:optimal_agent", "the ceiling: the best long-run reward rate"),
+    "random": Entry("agents.baselines:random_agent", "the floor: any action, at random"),
+    "optimal": Entry("agents.baselines:optimal_agent", "the ceiling: the best long-run reward rate"),
 }
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 import motivlab
 from gym_vigor import Chamber
 from gym_vigor.exact import solve
-from motivlab import summaries
+from motivlab.analysis import summaries
 
 LINEAR, MAZE, CHAMBER = "AddictionLinear-v0", "AddictionYMaze-v0", "FreeOperant-v0"
 DEEP = ["dqn", "ppo", "a2c"]

@@ -2,7 +2,7 @@
 
 import gymnasium as gym
 
-from gym_addiction.phases import Phase
+from gym_addiction.mazes.phases import Phase
 
 __all__ = ["Phase"]
 
@@ -10,8 +10,8 @@ for _world in ("Linear", "YMaze"):
     # The envs check their own calls and own their horizon, so they need no wrappers.
     gym.register(
         f"Addiction{_world}-v0",
-        entry_point=f"gym_addiction.env:Addiction{_world}Env",
-        vector_entry_point=f"gym_addiction.vector:Addiction{_world}VectorEnv",
+        entry_point=f"gym_addiction.mazes.env:Addiction{_world}Env",
+        vector_entry_point=f"gym_addiction.mazes.vector:Addiction{_world}VectorEnv",
         order_enforce=False,
         disable_env_checker=True,
     )

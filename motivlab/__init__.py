@@ -6,38 +6,38 @@ from motivcore.lazy import exports
 from motivlab.clash import require_own_agents
 
 if TYPE_CHECKING:
-    from motivlab.comparing import compare as compare
-    from motivlab.draws import Draw as Draw
+    from motivlab.analysis.results import Result as Result
+    from motivlab.analysis.summaries import summarise as summarise
+    from motivlab.experiments.comparing import compare as compare
+    from motivlab.experiments.draws import Draw as Draw
+    from motivlab.experiments.protocols import Change as Change
+    from motivlab.experiments.running import run as run
+    from motivlab.experiments.running import train as train
+    from motivlab.experiments.storage.loading import load as load
+    from motivlab.experiments.sweeping import sweep as sweep
     from motivlab.fitting.fitter import fit as fit
     from motivlab.fitting.models import Model as Model
     from motivlab.fitting.recovery import recover as recover
-    from motivlab.protocols import Change as Change
     from motivlab.readers.choices import read_choices as read_choices
     from motivlab.readers.events import read_events as read_events
     from motivlab.readers.medpc import read_medpc as read_medpc
-    from motivlab.results import Result as Result
-    from motivlab.running import run as run
-    from motivlab.running import train as train
-    from motivlab.summaries import summarise as summarise
-    from motivlab.sweeps.grid import sweep as sweep
-    from motivlab.sweeps.loading import load as load
 
 _HOMES = {
-    "Change": "protocols",
-    "Draw": "draws",
+    "Change": "experiments.protocols",
+    "Draw": "experiments.draws",
     "Model": "fitting.models",
-    "Result": "results",
-    "compare": "comparing",
+    "Result": "analysis.results",
+    "compare": "experiments.comparing",
     "fit": "fitting.fitter",
-    "load": "sweeps.loading",
+    "load": "experiments.storage.loading",
     "read_choices": "readers.choices",
     "read_events": "readers.events",
     "read_medpc": "readers.medpc",
     "recover": "fitting.recovery",
-    "run": "running",
-    "summarise": "summaries",
-    "sweep": "sweeps.grid",
-    "train": "running",
+    "run": "experiments.running",
+    "summarise": "analysis.summaries",
+    "sweep": "experiments.sweeping",
+    "train": "experiments.running",
 }
 
 

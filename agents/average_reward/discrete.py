@@ -6,7 +6,7 @@ from typing import Any
 from agents.average_reward.pricing import PricesTime, differential_error, surcharge
 from agents.base import Env
 from agents.compiled import Setting
-from agents.tabular import TabularAgent, best_value, chance_of, choose, explores, learn_from_experience
+from agents.tabular.base import TabularAgent, best_value, chance_of, choose, explores, learn_from_experience
 from motivcore import checks, records
 from motivcore.jit import kernel, rule
 

@@ -9,7 +9,7 @@ from agents.average_reward.learner import FIRST_LATENCY, ChamberLearner, explore
 from agents.average_reward.pricing import surcharge
 from agents.base import Env
 from agents.compiled import Setting
-from agents.tabular import best_value
+from agents.tabular.base import best_value
 from gym_vigor.env import chamber_of
 from motivcore import checks
 from motivcore.jit import kernel, rule

@@ -12,7 +12,14 @@ from agents.discrete import discrete_sizes
 from agents.dual import model, planner
 from agents.dual.model import update
 from agents.dual.planner import plan
-from agents.tabular import TabularAgent, chance_of, choose, explores, learn_from_experience, q_learning_error
+from agents.tabular.base import (
+    TabularAgent,
+    chance_of,
+    choose,
+    explores,
+    learn_from_experience,
+    q_learning_error,
+)
 from motivcore import checks, records
 from motivcore.jit import kernel, rule
 

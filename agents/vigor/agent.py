@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from agents.base import Env
-from agents.bounds import learn_nothing
+from agents.baselines import learn_nothing
 from agents.chamber import ChamberAgent
 from agents.compiled import Setting
 from agents.vigor import softmax

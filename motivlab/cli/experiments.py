@@ -12,7 +12,7 @@ from motivlab.cli import options as shared
 from motivlab.cli.options import assignments
 
 if TYPE_CHECKING:
-    from motivlab.results import Result
+    from motivlab.analysis.results import Result
 
 Env = Annotated[str, Argument(metavar="ENV", help="A Gymnasium id, such as AddictionLinear-v0.")]
 _AGENT_HELP = "A name in the zoo, module:Class or file.py:Class."
@@ -88,7 +88,7 @@ def sweep(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Cross parameters, save as it goes, and resume."""
-    from motivlab.sweeps.experiment_file import read_experiment
+    from motivlab.experiments.experiment_file import read_experiment
 
     given: dict[str, Any] = {"subjects": subjects, "workers": workers, "out": out, "executor": scheduler}
     arguments = read_experiment(experiment) | {name: each for name, each in given.items() if each is not None}
@@ -102,8 +102,8 @@ def _entrant(text: str) -> tuple[str, dict[str, Any]]:
 
 def _show(result: "Result", out: Path | None, *, with_wins: bool = False) -> None:
     from motivcore.files import replacing
-    from motivlab.summaries import readable
-    from motivlab.tables import show, write_csv
+    from motivlab.analysis.summaries import readable
+    from motivlab.analysis.tables import show, write_csv
 
     summary = readable(result.summary())
     show(summary.head(_MOST_ROWS_SHOWN), "Means over subjects, with 95% intervals")

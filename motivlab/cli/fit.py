@@ -61,10 +61,10 @@ def fit(
 ) -> None:
     """Fit models to a lab's response times or choices."""
     from agents.registry import ZOO
+    from motivlab.analysis.tables import show
     from motivlab.fitting.fitter import are_laws, refuse_unused
     from motivlab.fitting.laws import LAWS
     from motivlab.fitting.models import named
-    from motivlab.tables import show
 
     for each in models:
         if ":" not in each:
@@ -138,7 +138,7 @@ def recover(
     out: Out = None,
 ) -> None:
     """Simulate subjects with known parameters, and fit them."""
-    from motivlab.tables import show
+    from motivlab.analysis.tables import show
 
     _make_room(out)
     found = motivlab.recover(
@@ -180,7 +180,7 @@ def _make_room(out: Path | None, source: Path | None = None) -> None:
 def _finish(found: Any, out: Path | None, prefix: str, tables: "dict[str, pd.DataFrame]") -> None:
     """The files' prefix keeps them from replacing those of a run in the same folder."""
     from motivcore.files import replacing
-    from motivlab.tables import write_csv
+    from motivlab.analysis.tables import write_csv
 
     for note in found.notes:
         print(f"Note: {note}")

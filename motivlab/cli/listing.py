@@ -12,7 +12,7 @@ def list_names(
     from agents import registry
     from motivcore import checks
     from motivlab import studies
-    from motivlab.engine import envs
+    from motivlab.experiments.engine import envs
 
     if name is None:
         _section("Envs", dict.fromkeys(envs.own_ids(), ""))

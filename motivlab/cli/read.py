@@ -55,7 +55,7 @@ def read(
     out: Annotated[Path | None, Option(help="A CSV file for the event table.")] = None,
 ) -> None:
     """Read a lab's events and count them for each subject."""
-    from motivlab.tables import show, write_csv
+    from motivlab.analysis.tables import show, write_csv
 
     events = events_in(file, array, layout, name, ignore, tick, column, options)
     if out and out.exists() and out.samefile(file):

@@ -22,10 +22,10 @@ def reproduce(
 ) -> None:
     """Run the papers' studies, and write a report that sets each claim beside what was measured."""
     from motivlab import report, studies
-    from motivlab.studies.base import Effort
-    from motivlab.tables import show
+    from motivlab.analysis.tables import show
+    from motivlab.studies.base import StudySettings
 
-    parts = report.write(studies.select(names or studies.PAPERS), Effort(quick, seed, workers), out)
+    parts = report.write(studies.select(names or studies.PAPERS), StudySettings(quick, seed, workers), out)
     if not (claims := report.claims(parts)).empty:
         show(claims, lines=True)
     for part in parts:

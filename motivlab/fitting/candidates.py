@@ -13,8 +13,8 @@ from agents.isolation import own_global_randomness
 from motivcore import checks, records, streams
 from motivcore.checks import InputError
 from motivcore.forms import AgentForm, form_is_faithful, same_tables
-from motivlab.draws import subject_seeds
-from motivlab.engine.condition import agent_form
+from motivlab.experiments.draws import subject_seeds
+from motivlab.experiments.engine.condition import agent_form
 from motivlab.fitting import replay
 from motivlab.fitting.fittable import check_probabilities
 from motivlab.fitting.histories import History, Spaces

@@ -10,7 +10,7 @@ import pandas as pd
 
 from agents.base import Env
 from motivcore.checks import InputError
-from motivlab.engine import envs
+from motivlab.experiments.engine import envs
 from motivlab.fitting import histories, profiles, replay, search, tables, yardsticks
 from motivlab.fitting.candidates import Candidates
 from motivlab.fitting.fittable import CHOICE_RULES, free_options

@@ -9,13 +9,13 @@ import pandas as pd
 
 from motivcore import checks
 from motivcore.checks import InputError
-from motivlab.engine import envs
-from motivlab.engine import workers as pools
+from motivlab.analysis.results import Result
+from motivlab.experiments.engine import envs
 from motivlab.fitting.laws import LAWS
 from motivlab.fitting.models import Model, Models, named
 from motivlab.fitting.result import Fit
 from motivlab.fitting.sharing import Sharing
-from motivlab.results import Result
+from motivlab.parallel import workers as pools
 
 
 def fit(

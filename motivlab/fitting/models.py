@@ -7,7 +7,7 @@ from typing import Any
 
 from agents.registry import Maker
 from motivcore.checks import InputError
-from motivlab.comparing import name_of
+from motivlab.experiments.comparing import name_of
 from motivlab.fitting.ranges import Estimate
 
 OK, APPROXIMATE, POOR, NOT_FITTED = "ok", "approximate", "poor", "not fitted"

@@ -9,7 +9,8 @@ import pandas as pd
 from gym_vigor.chamber import Chamber
 from motivcore import checks
 from motivcore.checks import InputError
-from motivlab.engine import envs
+from motivlab.experiments.engine import envs
+from motivlab.experiments.running import run
 from motivlab.fitting import simulation
 from motivlab.fitting.fittable import free_options
 from motivlab.fitting.fitter import are_laws, fit, refuse_unused
@@ -17,7 +18,6 @@ from motivlab.fitting.latencies import ratio_schedule
 from motivlab.fitting.models import Model, Models, named
 from motivlab.fitting.ranges import checked_ranges
 from motivlab.fitting.recovered import Recovery
-from motivlab.running import run
 
 DEFAULT_ENV = "AddictionLinear-v0"
 DEFAULT_SCHEDULE = "RR10"

@@ -9,9 +9,9 @@ from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
-from motivlab.engine import workers as pools
-from motivlab.engine.progress import Progress
 from motivlab.fitting.models import Outcome
+from motivlab.parallel import workers as pools
+from motivlab.parallel.progress import Progress
 
 Work = Callable[[Any, Callable[[], None]], Outcome]
 

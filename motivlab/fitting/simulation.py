@@ -11,12 +11,12 @@ from agents.vigor import VigorAgent
 from gym_vigor.chamber import PRESS, Chamber
 from gym_vigor.env import FreeOperantEnv
 from motivcore.checks import InputError
-from motivlab.draws import Draw, drawn_values, subject_seeds
-from motivlab.engine import envs
+from motivlab.experiments.draws import Draw, drawn_values, subject_seeds
+from motivlab.experiments.engine import envs
+from motivlab.experiments.running import run
 from motivlab.fitting.clocked import sample
 from motivlab.fitting.laws import LAWS
 from motivlab.fitting.ranges import Range
-from motivlab.running import run
 
 # Whom recovery simulates unless it is told otherwise. Other parameters are drawn over their search range.
 AGENT_POPULATION = {

@@ -13,10 +13,10 @@ import pandas as pd
 
 from motivcore import checks
 from motivcore.files import replacing
-from motivlab import provenance
-from motivlab.engine import workers
-from motivlab.studies.base import Claim, Collection, Effort, Finding
-from motivlab.tables import write_csv
+from motivlab.analysis.tables import write_csv
+from motivlab.experiments.storage import provenance
+from motivlab.parallel import workers
+from motivlab.studies.base import Claim, Collection, StudyResult, StudySettings
 
 _DOTS_AN_INCH = 160
 _SIGNATURE = '<meta name="generator" content="motivlab">'
@@ -25,12 +25,12 @@ _SIGNATURE = '<meta name="generator" content="motivlab">'
 class Part(NamedTuple):
     name: str
     collection: Collection
-    finding: Finding
+    finding: StudyResult
 
 
-def write(collections: Sequence[Collection], effort: Effort, folder: Path) -> list[Part]:
-    checks.integer("seed", effort.seed, 0, 2**32 - 1)
-    workers.count(effort.workers)
+def write(collections: Sequence[Collection], settings: StudySettings, folder: Path) -> list[Part]:
+    checks.integer("seed", settings.seed, 0, 2**32 - 1)
+    workers.count(settings.workers)
     page = folder / "index.html"
     if page.exists() and _SIGNATURE.encode() not in page.read_bytes():
         raise checks.InputError(f"{page} is not a report of motivlab's; choose another folder")
@@ -39,7 +39,7 @@ def write(collections: Sequence[Collection], effort: Effort, folder: Path) -> li
     for collection in collections:
         for name, study in collection.studies.items():
             began = time.monotonic()
-            parts.append(Part(name, collection, study(effort)))
+            parts.append(Part(name, collection, study(settings)))
             print(f"{name}: {time.monotonic() - began:.1f} s", file=sys.stderr)
     # Nothing is written until all has run, so a stopped run can't mix its files into an older report.
     images = {part.name: _save(part, folder) for part in parts}
@@ -51,7 +51,7 @@ def write(collections: Sequence[Collection], effort: Effort, folder: Path) -> li
         collections=collections,
         parts=parts,
         images=images,
-        effort=effort,
+        settings=settings,
         verdicts=Counter(claims(parts)["verdict"]),
         versions=provenance.versions(),
     )

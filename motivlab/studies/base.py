@@ -1,4 +1,4 @@
-"""What a study is: a function from an `Effort` to a `Finding`. Verdicts are computed, never written in."""
+"""A study is a function from `StudySettings` to a `StudyResult`. Verdicts are computed, never written in."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -25,7 +25,7 @@ class Claim(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Finding:
+class StudyResult:
     title: str
     method: str  # a few sentences under the figure
     table: pd.DataFrame  # the numbers behind the figure
@@ -36,7 +36,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Effort:
+class StudySettings:
     quick: bool = False
     seed: int = 0
     workers: int | None = None
@@ -55,7 +55,7 @@ class Collection(NamedTuple):
 
     title: str
     introduction: str
-    studies: Mapping[str, Callable[[Effort], Finding]]
+    studies: Mapping[str, Callable[[StudySettings], StudyResult]]
     limits: Sequence[str] = ()
 
 

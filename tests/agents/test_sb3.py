@@ -143,7 +143,7 @@ def test_the_seed_alone_decides_a_life(monkeypatch):
         return motivlab.run(LINEAR, "dqn", **options).steps
 
     here = run(workers=1)
-    monkeypatch.setattr("motivlab.engine.workers._PATIENCE", -1)
+    monkeypatch.setattr("motivlab.parallel.workers._PATIENCE", -1)
     pd.testing.assert_frame_equal(run(workers=2), here)
     with ThreadPoolExecutor(3) as threads:
         pd.testing.assert_frame_equal(run(executor=threads), here)

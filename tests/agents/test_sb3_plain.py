@@ -17,7 +17,7 @@ import agents
 import gym_vigor
 import motivlab
 from motivcore.checks import InputError
-from motivlab.fingerprints import fingerprint
+from motivlab.experiments.storage.fingerprints import fingerprint
 
 LINEAR, MAZE = "AddictionLinear-v0", "AddictionYMaze-v0"
 BOX, DISCRETE = "FreeOperantBox-v0", "FreeOperantDiscrete-v0"

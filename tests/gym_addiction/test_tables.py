@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from gym_addiction import Phase
-from gym_addiction.phases import PRESETS
-from gym_addiction.solution import optimal_q
-from gym_addiction.tables import table
+from gym_addiction.mazes.phases import PRESETS
+from gym_addiction.mazes.solution import optimal_q
+from gym_addiction.mazes.tables import table
 
 LINEAR, MAZE = "AddictionLinear-v0", "AddictionYMaze-v0"
 

@@ -7,7 +7,7 @@ import pytest
 from scipy import stats
 
 import motivlab
-from motivlab import intervals
+from motivlab.analysis import intervals
 
 LINEAR = "AddictionLinear-v0"
 

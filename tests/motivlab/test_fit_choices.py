@@ -8,7 +8,7 @@ from scipy import optimize, special
 
 import agents
 import motivlab
-from agents.q_learning import QLearningAgent
+from agents.tabular.q_learning import QLearningAgent
 from motivcore.checks import InputError
 from motivlab import Model
 

@@ -1,8 +1,8 @@
-from motivlab.studies.base import Effort
+from motivlab.studies.base import StudySettings
 from motivlab.studies.new import breakpoints
 from motivlab.studies.vigor import learners
 
-QUICK = Effort(quick=True, workers=1)
+QUICK = StudySettings(quick=True, workers=1)
 
 
 def test_the_learners_curves_rise_towards_the_best_rate_and_never_pass_it():

@@ -5,7 +5,7 @@ from motivcore.plotting import panels
 from motivlab import report, studies
 from motivlab.studies.addiction import sweeping
 from motivlab.studies.addiction.shares import Share
-from motivlab.studies.base import Claim, Collection, Effort, Finding, Verdict, verdict
+from motivlab.studies.base import Claim, Collection, StudyResult, StudySettings, Verdict, verdict
 
 
 @pytest.mark.parametrize(
@@ -31,13 +31,15 @@ def test_a_small_sample_neither_confirms_nor_refutes(first, second, count, expec
 
 
 def test_table_1_is_near_the_independent_counts():
-    assert sweeping.study(Effort()).table["updates"].tolist() == pytest.approx([4_654, 5_040], rel=0.05)
+    assert sweeping.study(StudySettings()).table["updates"].tolist() == pytest.approx(
+        [4_654, 5_040], rel=0.05
+    )
 
 
 @pytest.mark.parametrize("name", ["addiction", "new"])
 def test_a_quick_report_holds_every_study(name, tmp_path):
     (collection,) = chosen = studies.select([name])
-    report.write(chosen, Effort(quick=True), tmp_path)
+    report.write(chosen, StudySettings(quick=True), tmp_path)
     page, claims = (tmp_path / "index.html").read_text("utf-8"), pd.read_csv(tmp_path / "claims.csv")
     assert page.count("data:image/png;base64") == len(collection.studies)
     assert all(len(pd.read_csv(tmp_path / f"{study}.csv")) for study in collection.studies)
@@ -48,11 +50,11 @@ def test_a_quick_report_holds_every_study(name, tmp_path):
 
 def test_text_stays_text_and_another_page_is_left_alone(tmp_path):
     claim = Claim("<script>", "=1+1", "2", Verdict.PARTLY)
-    finding = Finding("title", "method", pd.DataFrame({"x": [1]}), panels()[0], [claim])
-    collections = [Collection("title", "introduction", {"study": lambda effort: finding})]
-    report.write(collections, Effort(), tmp_path)
+    finding = StudyResult("title", "method", pd.DataFrame({"x": [1]}), panels()[0], [claim])
+    collections = [Collection("title", "introduction", {"study": lambda settings: finding})]
+    report.write(collections, StudySettings(), tmp_path)
     assert "&lt;script&gt;" in (tmp_path / "index.html").read_text("utf-8")
     assert pd.read_csv(tmp_path / "claims.csv")["paper"][0] == "'=1+1"
     (tmp_path / "index.html").write_text("my own")
     with pytest.raises(ValueError, match="not a report"):
-        report.write(collections, Effort(), tmp_path)
+        report.write(collections, StudySettings(), tmp_path)

@@ -12,8 +12,8 @@ from scipy import stats
 import motivlab
 from agents import Agent, DualAgent
 from motivlab import Change, Draw
-from motivlab.engine import workers
-from motivlab.engine.condition import Condition
+from motivlab.experiments.engine.condition import Condition
+from motivlab.parallel import workers
 
 LINEAR = "AddictionLinear-v0"
 SHORT = {"safe_steps": 20, "addictive_steps": 280}

@@ -12,8 +12,8 @@ import pytest
 from filelock import FileLock
 
 import motivlab
-from motivlab import experiment
-from motivlab.sweeps import files
+from motivlab.experiments import experiment
+from motivlab.experiments.storage import files
 
 LINEAR = "AddictionLinear-v0"
 GRID = {"agent.learning_rate": [0.1, 0.5], "env.n_aftereffect": [11, 15]}

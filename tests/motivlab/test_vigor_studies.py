@@ -2,7 +2,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from motivlab.studies.base import Effort, Verdict
+from motivlab.studies.base import StudySettings, Verdict
 from motivlab.studies.vigor import COLLECTION
 from motivlab.studies.vigor.animals import RISEN, Criterion, Groups, ratio
 
@@ -20,7 +20,7 @@ CLAIMS = {
 
 @pytest.mark.parametrize(("name", "count"), CLAIMS.items())
 def test_each_study_judges_its_claims_with_animals_beside_exact_values(name, count):
-    finding = COLLECTION.studies[f"vigor-{name}"](Effort(quick=True, workers=1))
+    finding = COLLECTION.studies[f"vigor-{name}"](StudySettings(quick=True, workers=1))
     assert [claim.verdict for claim in finding.claims] == [Verdict.REPRODUCED] * count
     for column in finding.table.filter(like="_exact"):
         assert finding.table[column.removesuffix("_exact")].tolist() == pytest.approx(

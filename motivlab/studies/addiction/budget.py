@@ -4,19 +4,19 @@ import pandas as pd
 
 import motivlab
 from motivcore.plotting import panels
-from motivlab import intervals
-from motivlab.result_plots import curves
+from motivlab.analysis import intervals
+from motivlab.analysis.plots import curves
 from motivlab.studies.addiction.populations import WEIGHT_LABEL, long_lives
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, share_axis
-from motivlab.studies.base import Claim, Effort, Finding, lies_within, verdict
+from motivlab.studies.base import Claim, StudyResult, StudySettings, lies_within, verdict
 
 BUDGETS = (50, 100, 200, 500)
 EARLY, LATE = "900-1,000", "9,900-10,000"
 _PAPER_SUBJECTS = 100
 
 
-def study(effort: Effort) -> Finding:
-    lives = pd.concat([long_lives(effort, budget) for budget in BUDGETS]).query("window != 'last 1,000'")
+def study(settings: StudySettings) -> StudyResult:
+    lives = pd.concat([long_lives(settings, budget) for budget in BUDGETS]).query("window != 'last 1,000'")
     table = motivlab.summarise(lives, ["window", "planning_budget", "mb_weight"], WITH_COUNT)
     planners = lives.query("mb_weight == 1").groupby(["planning_budget", "window"])
     rows = [planners.get_group((budget, window)) for budget in (50, 500) for window in (EARLY, LATE)]
@@ -69,7 +69,7 @@ def study(effort: Effort) -> Finding:
         f"{count} subjects a point, with 95% intervals. The table counts those who visited neither state. "
         "A trip round the ring often outlasts 100 steps, so counting by doses misses some here."
     )
-    return Finding("Figure 6: the planning budget", method, table, figure, claims)
+    return StudyResult("Figure 6: the planning budget", method, table, figure, claims)
 
 
 def _agrees(ours: Share, paper: float, count: int) -> bool | None:

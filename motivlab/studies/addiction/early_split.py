@@ -6,16 +6,16 @@ from matplotlib.figure import Figure
 
 import motivlab
 from motivcore.plotting import band, panels
+from motivlab.analysis.summaries import with_interval
 from motivlab.studies.addiction.populations import SHORT_LIFE, WEIGHTS, short_lives
 from motivlab.studies.addiction.shares import EXTREME, Share, listed, settled
-from motivlab.studies.base import Claim, Effort, Finding, verdict
-from motivlab.summaries import with_interval
+from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
 _BINS = np.linspace(0, 1, 9)
 
 
-def study(effort: Effort) -> Finding:
-    lives = short_lives(effort, True).set_index(["mb_weight", "subject"])
+def study(settings: StudySettings) -> StudyResult:
+    lives = short_lives(settings, True).set_index(["mb_weight", "subject"])
 
     def window(name: str) -> pd.DataFrame:
         return lives[lives["window"] == name]
@@ -62,7 +62,9 @@ def study(effort: Effort) -> Finding:
         whole.index.get_level_values(0), pd.cut(whole["preference"], _BINS, include_lowest=True).array
     )
     more = {"histograms": histograms.rename(columns=str).rename_axis("mb_weight").reset_index()}
-    return Finding("Figure 3: an early split", method, table, _draw(table, whole), claims, more_tables=more)
+    return StudyResult(
+        "Figure 3: an early split", method, table, _draw(table, whole), claims, more_tables=more
+    )
 
 
 def _by_weight(flags: pd.Series) -> list[Share]:

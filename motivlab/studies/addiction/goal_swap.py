@@ -5,20 +5,22 @@ from matplotlib.figure import Figure
 
 import motivlab
 from motivcore.plotting import COLOURS, band, panels
+from motivlab.analysis.summaries import with_interval
 from motivlab.studies.addiction.populations import LONG_LIFE, WEIGHTS, by_weight, tidy
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, listed, share_axis
-from motivlab.studies.base import Claim, Effort, Finding, lies_within, verdict
-from motivlab.summaries import with_interval
+from motivlab.studies.base import Claim, StudyResult, StudySettings, lies_within, verdict
 
 SWAP, _WINDOW = 2_500, 500
 _AGENT = ["planning_budget", "mb_weight"]
 
 
-def _healthy_lives(effort: Effort, swap: bool, budget: int, weights: tuple[float, ...]) -> pd.DataFrame:
+def _healthy_lives(
+    settings: StudySettings, swap: bool, budget: int, weights: tuple[float, ...]
+) -> pd.DataFrame:
     """Return every window of the subjects that took more healthy rewards than doses just before the swap."""
     result = by_weight(
-        effort,
-        effort.size(200, 8),
+        settings,
+        settings.size(200, 8),
         weights,
         "YMaze",
         agent_kwargs={"planning_budget": budget},
@@ -32,13 +34,13 @@ def _healthy_lives(effort: Effort, swap: bool, budget: int, weights: tuple[float
     return lives.assign(old_goal_entries=100 * entries / _WINDOW).merge(healthy)
 
 
-def study(effort: Effort) -> Finding:
+def study(settings: StudySettings) -> StudyResult:
     arms: list[tuple[bool, int, tuple[float, ...]]] = [
         (swap, budget, weights)
         for swap in (True, False)
         for budget, weights in ((50, WEIGHTS), (100, (1.0,)))
     ]
-    lives = pd.concat([_healthy_lives(effort, *arm) for arm in arms], ignore_index=True)
+    lives = pd.concat([_healthy_lives(settings, *arm) for arm in arms], ignore_index=True)
     table = motivlab.summarise(lives, ["swap", *_AGENT, "start", "stop"], [*WITH_COUNT, "old_goal_entries"])
 
     def turned(weight: float, swap: bool, stop: int = LONG_LIFE, budget: int = 50) -> Share:
@@ -71,11 +73,11 @@ def study(effort: Effort) -> Finding:
         f"{turned(1, False, budget=100)}."
     )
     method = (
-        f"Of {effort.size(200, 8)} subjects a weight in the Y-maze, those with more healthy rewards than "
+        f"Of {settings.size(200, 8)} subjects a weight in the Y-maze, those with more healthy rewards than "
         "doses in steps 2,000-2,500. Windows are 500 steps, bands 95% intervals, and the dotted line is "
         "step 2,500."
     )
-    return Finding("Figure 8: the healthy goal moves", method, table, _draw(table), claims, [remark])
+    return StudyResult("Figure 8: the healthy goal moves", method, table, _draw(table), claims, [remark])
 
 
 def _old_goal_claim(lives: pd.DataFrame) -> Claim:

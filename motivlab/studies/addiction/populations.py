@@ -7,7 +7,7 @@ from typing import Any
 import pandas as pd
 
 import motivlab
-from motivlab.studies.base import Effort
+from motivlab.studies.base import StudySettings
 
 WEIGHTS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 WEIGHT_LABEL = "model-based weight"
@@ -22,11 +22,15 @@ LONG_WINDOWS = {
 
 
 def by_weight(
-    effort: Effort, subjects: int, weights: Sequence[float] = WEIGHTS, env: str = "Linear", **options: Any
+    settings: StudySettings,
+    subjects: int,
+    weights: Sequence[float] = WEIGHTS,
+    env: str = "Linear",
+    **options: Any,
 ) -> motivlab.Result:
     grid = {"agent.mb_weight": weights}
     return motivlab.sweep(
-        f"Addiction{env}-v0", "dual", grid=grid, subjects=subjects, **effort.options, **options
+        f"Addiction{env}-v0", "dual", grid=grid, subjects=subjects, **settings.options, **options
     )
 
 
@@ -36,19 +40,19 @@ def tidy(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
 
 
 @functools.lru_cache(maxsize=2)
-def short_lives(effort: Effort, drug_pays: bool) -> pd.DataFrame:
+def short_lives(settings: StudySettings, drug_pays: bool) -> pd.DataFrame:
     """The paper's basic life, or one that stays safe. Most windows run from birth to a checkpoint."""
     windows = {f"to {stop}": (0, stop) for stop in CHECKPOINTS} | {"from 300": (300, SHORT_LIFE)}
     options = {} if drug_pays else {"phases": [("safe", SHORT_LIFE)]}
-    result = by_weight(effort, effort.size(900, 48), env_kwargs=options, windows=windows)
+    result = by_weight(settings, settings.size(900, 48), env_kwargs=options, windows=windows)
     return tidy(result.windows, drug_pays=drug_pays)
 
 
 @functools.lru_cache(maxsize=64)
-def _long_lives(effort: Effort, weight: float, budget: int, safe_steps: int) -> pd.DataFrame:
+def _long_lives(settings: StudySettings, weight: float, budget: int, safe_steps: int) -> pd.DataFrame:
     return by_weight(
-        effort,
-        effort.size(100, 4),
+        settings,
+        settings.size(100, 4),
         [weight],
         agent_kwargs={"planning_budget": budget},
         env_kwargs={"safe_steps": safe_steps, "addictive_steps": LONG_LIFE - safe_steps},
@@ -57,9 +61,9 @@ def _long_lives(effort: Effort, weight: float, budget: int, safe_steps: int) -> 
 
 
 def long_lives(
-    effort: Effort, budget: int = 50, safe_steps: int = 50, weights: Sequence[float] = WEIGHTS
+    settings: StudySettings, budget: int = 50, safe_steps: int = 50, weights: Sequence[float] = WEIGHTS
 ) -> pd.DataFrame:
     lives = pd.concat(
-        [_long_lives(effort, weight, budget, safe_steps) for weight in weights], ignore_index=True
+        [_long_lives(settings, weight, budget, safe_steps) for weight in weights], ignore_index=True
     )
     return tidy(lives, planning_budget=budget, safe_steps=safe_steps)

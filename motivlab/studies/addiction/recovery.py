@@ -8,20 +8,20 @@ from matplotlib.figure import Figure
 
 import motivlab
 from motivcore.plotting import band, panels
+from motivlab.analysis.summaries import with_interval
 from motivlab.studies.addiction.populations import by_weight
 from motivlab.studies.addiction.shares import EXTREME, MEASURES, WITH_COUNT, Share, both, settled, share_axis
-from motivlab.studies.base import Claim, Effort, Finding, verdict
-from motivlab.summaries import with_interval
+from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
 LIFE = 200_000
 _EDGES = (0, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000, *range(90_000, LIFE + 1, 10_000))
 _SNAPSHOTS = (1_000, 10_000, 100_000, LIFE)
 
 
-def study(effort: Effort) -> Finding:
+def study(settings: StudySettings) -> StudyResult:
     windows = {f"{start:,}-{stop:,}": (start, stop) for start, stop in pairwise(_EDGES)}
     life = {"addictive_steps": LIFE - 50}
-    lives = by_weight(effort, effort.size(100, 16), [0.0], env_kwargs=life, windows=windows).windows
+    lives = by_weight(settings, settings.size(100, 16), [0.0], env_kwargs=life, windows=windows).windows
 
     def until(stop: int) -> pd.DataFrame:
         return lives[lives["stop"] == stop].set_index("subject")
@@ -51,7 +51,9 @@ def study(effort: Effort) -> Finding:
         "addiction doesn't hide a recovery. Bands are 95% intervals."
     )
     more = {"subjects": lives[["subject", "start", "stop", "preference", *MEASURES]]}
-    return Finding("Figure 4: slow recovery", method, table, _draw(lives, table), claims, more_tables=more)
+    return StudyResult(
+        "Figure 4: slow recovery", method, table, _draw(lives, table), claims, more_tables=more
+    )
 
 
 def _draw(lives: pd.DataFrame, table: pd.DataFrame) -> Figure:

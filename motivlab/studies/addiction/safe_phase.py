@@ -4,17 +4,17 @@ import pandas as pd
 
 import motivlab
 from motivcore.plotting import panels
-from motivlab.result_plots import curves
+from motivlab.analysis.plots import curves
 from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_lives
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, listed, share_axis
-from motivlab.studies.base import Claim, Effort, Finding, verdict
+from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
 SAFE_STEPS = (50, 200, 1_000)
 
 
-def study(effort: Effort) -> Finding:
-    runs = [long_lives(effort, 50, safe) for safe in SAFE_STEPS]
-    runs += [long_lives(effort, 100, safe, weights=[1.0]) for safe in SAFE_STEPS]
+def study(settings: StudySettings) -> StudyResult:
+    runs = [long_lives(settings, 50, safe) for safe in SAFE_STEPS]
+    runs += [long_lives(settings, 100, safe, weights=[1.0]) for safe in SAFE_STEPS]
     lives = pd.concat(runs).query("window == 'last 1,000'")
     keys = ["planning_budget", "mb_weight", "safe_steps"]
     table, groups = motivlab.summarise(lives, keys, WITH_COUNT), lives.groupby(keys)
@@ -46,4 +46,4 @@ def study(effort: Effort) -> Finding:
         for each in (left, right):
             share_axis(each, label)
     method = f"{table['subjects'].iloc[0]} subjects a point, in steps 9,000-10,000, with 95% intervals."
-    return Finding("Figure 7: a longer safe phase", method, table, figure, [claim], [remark])
+    return StudyResult("Figure 7: a longer safe phase", method, table, figure, [claim], [remark])

@@ -8,7 +8,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.ticker import PercentFormatter
 
-from motivlab import intervals
+from motivlab.analysis import intervals
 from motivlab.studies.base import lies_within
 
 SMALLEST_EFFECT = 0.1

@@ -3,11 +3,11 @@
 import numpy as np
 import pandas as pd
 
-from gym_addiction.env import AddictionLinearEnv
-from gym_addiction.phases import PRESETS
-from gym_addiction.tables import Table, table
+from gym_addiction.mazes.env import AddictionLinearEnv
+from gym_addiction.mazes.phases import PRESETS
+from gym_addiction.mazes.tables import Table, table
 from motivcore.plotting import panels
-from motivlab.studies.base import Claim, Effort, Finding, verdict
+from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
 PAPER_UPDATES = {"safe": 4_712, "addictive": 5_005}
 TOLERANCE = 0.05  # sweeping ends when no value changes at all, so the count depends on rounding
@@ -33,7 +33,7 @@ def greedy_sweep(world: Table, discount: float) -> list[float]:
     return history
 
 
-def study(effort: Effort) -> Finding:
+def study(settings: StudySettings) -> StudyResult:
     world = AddictionLinearEnv().world
     sweeps = {phase: greedy_sweep(table(world, PRESETS[phase]), _DISCOUNT) for phase in PAPER_UPDATES}
     rows = pd.DataFrame(
@@ -60,4 +60,4 @@ def study(effort: Effort) -> Finding:
     method = (
         "Greedy prioritized sweeping on the true model, until every priority is exactly 0. Nothing is random."
     )
-    return Finding("Table 1: the cost of a full plan", method, rows, figure, [claim])
+    return StudyResult("Table 1: the cost of a full plan", method, rows, figure, [claim])

@@ -4,15 +4,15 @@ import pandas as pd
 
 import motivlab
 from motivcore.plotting import panels
-from motivlab.result_plots import curves
+from motivlab.analysis.plots import curves
 from motivlab.studies.addiction.populations import SHORT_LIFE, WEIGHT_LABEL, WEIGHTS, short_lives
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, percent, share_axis, unvisited
-from motivlab.studies.base import Claim, Effort, Finding, verdict
+from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
 
-def study(effort: Effort) -> Finding:
+def study(settings: StudySettings) -> StudyResult:
     drug, control = (
-        short_lives(effort, pays).query(f"window == 'to {SHORT_LIFE}'") for pays in (True, False)
+        short_lives(settings, pays).query(f"window == 'to {SHORT_LIFE}'") for pays in (True, False)
     )
     table = motivlab.summarise(pd.concat([drug, control]), ["drug_pays", "mb_weight"], WITH_COUNT)
     habit, *middle, planner = (Share.of(rows["addicted"]) for _, rows in drug.groupby("mb_weight"))
@@ -35,7 +35,7 @@ def study(effort: Effort) -> Finding:
     method = (
         f"{len(drug) // len(WEIGHTS)} subjects a weight, over whole lives of 1,050 steps, with 95% intervals."
     )
-    return Finding("Figure 5: the balance of habit and planning", method, table, figure, [claim], remarks)
+    return StudyResult("Figure 5: the balance of habit and planning", method, table, figure, [claim], remarks)
 
 
 def _describe(lives: pd.DataFrame) -> str:

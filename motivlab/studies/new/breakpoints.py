@@ -7,8 +7,8 @@ import motivlab
 from gym_vigor.events import from_steps
 from gym_vigor.measures import breakpoints
 from motivcore.plotting import panels, points
-from motivlab.studies.base import Effort, Finding
-from motivlab.summaries import with_interval
+from motivlab.analysis.summaries import with_interval
+from motivlab.studies.base import StudyResult, StudySettings
 
 LEVELS = {"tonic_dopamine": (0.2, 0.4, 0.7, 1.0, 1.5, 2.0), "food_utility": (25, 50, 100, 200)}
 TRAINING, TEST = 7_200, 7_200  # seconds
@@ -17,10 +17,10 @@ _LABELS = {"tonic_dopamine": "tonic dopamine in the test", "food_utility": "food
 _RULES = {"press": "5 minutes without a press", "reward": "15 minutes without a pellet"}
 
 
-def study(effort: Effort) -> Finding:
-    subjects = effort.size(60, 8)
+def study(settings: StudySettings) -> StudyResult:
+    subjects = settings.size(60, 8)
     lives = pd.concat(
-        _lives(effort, subjects, **{varied: value}).assign(varied=varied, value=value)
+        _lives(settings, subjects, **{varied: value}).assign(varied=varied, value=value)
         for varied, values in LEVELS.items()
         for value in values
     ).reset_index(drop=True)
@@ -34,11 +34,11 @@ def study(effort: Effort) -> Finding:
         "what food is worth."
     )
     title, remarks = "Breakpoints and tonic dopamine", _remarks(lives)
-    return Finding(title, method, table, _draw(table), remarks=remarks, more_tables={"subjects": lives})
+    return StudyResult(title, method, table, _draw(table), remarks=remarks, more_tables={"subjects": lives})
 
 
 def _lives(
-    effort: Effort, subjects: int, tonic_dopamine: float = 1, food_utility: float = 100
+    settings: StudySettings, subjects: int, tonic_dopamine: float = 1, food_utility: float = 100
 ) -> pd.DataFrame:
     agent = {"tonic_dopamine": tonic_dopamine, "epsilon": 0, "naive_steps": 0}
     result = motivlab.run(
@@ -49,7 +49,7 @@ def _lives(
         windows={"trained": (TRAINING - 1_800, TRAINING)},
         subjects=subjects,
         record=True,
-        **effort.options,
+        **settings.options,
     )
     events = from_steps(result.steps[result.steps["time"] >= TRAINING])
     events["time"] -= TRAINING

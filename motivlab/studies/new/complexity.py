@@ -7,8 +7,8 @@ from matplotlib.patches import Patch, Rectangle
 
 import motivlab
 from motivcore.plotting import COLOURS, panels
-from motivlab.result_plots import heat_map
-from motivlab.studies.base import Effort, Finding
+from motivlab.analysis.plots import heat_map
+from motivlab.studies.base import StudyResult, StudySettings
 
 RINGS = (5, 7, 11, 15, 23, 31, 47)
 BUDGETS = (10, 25, 50, 100, 200, 500)
@@ -17,8 +17,8 @@ _MEASURES = {"addicted": "the paper's measure", "addicted_by_doses": "by doses"}
 _MARK: dict[str, Any] = {"fill": False, "edgecolor": COLOURS[1], "linewidth": 2.5}
 
 
-def study(effort: Effort) -> Finding:
-    subjects = effort.size(100, 4)
+def study(settings: StudySettings) -> StudyResult:
+    subjects = settings.size(100, 4)
     result = motivlab.sweep(
         "AddictionLinear-v0",
         "dual",
@@ -27,7 +27,7 @@ def study(effort: Effort) -> Finding:
         env_kwargs={"addictive_steps": 1_950},
         windows={"late": (1_000, 2_000)},
         subjects=subjects,
-        **effort.options,
+        **settings.options,
     )
     drug_is_optimal = result.subjects.groupby(RING)["drug_optimal"].all()
     table = result.summary(*_MEASURES, "neither_visited", table="windows").join(drug_is_optimal, on=RING)
@@ -47,4 +47,4 @@ def study(effort: Effort) -> Finding:
         "taking it there is no mistake.",
     ]
     method = f"{subjects} pure planners (weight 1) a cell, in steps 1,000-2,000, with 95% intervals."
-    return Finding("Complexity against planning budget", method, table, figure, remarks=remarks)
+    return StudyResult("Complexity against planning budget", method, table, figure, remarks=remarks)

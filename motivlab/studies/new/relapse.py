@@ -7,8 +7,8 @@ from matplotlib.figure import Figure
 
 import motivlab
 from motivcore.plotting import panels
-from motivlab.result_plots import curves
-from motivlab.studies.base import Effort, Finding
+from motivlab.analysis.plots import curves
+from motivlab.studies.base import StudyResult, StudySettings
 
 WEIGHTS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 PHASES = [("safe", 50), ("addictive", 950), ("therapy", 1_000), ("addictive", 600)]
@@ -18,12 +18,12 @@ _MEASURES = {"addicted": "addicted (the paper's measure)", "addicted_by_doses": 
 _WEIGHT, _RELAPSE = "agent.mb_weight", "after therapy, of those it helped"
 
 
-def study(effort: Effort) -> Finding:
-    subjects, world = effort.size(900, 32), "AddictionLinear-v0"
+def study(settings: StudySettings) -> StudyResult:
+    subjects, world = settings.size(900, 32), "AddictionLinear-v0"
     life: dict[str, Any] = {"env_kwargs": {"phases": PHASES}, "windows": WINDOWS, "subjects": subjects}
     grid: dict[str, Any] = {"protocol": {"calm": [], "stressed": [STRESS]}, _WEIGHT: WEIGHTS}
-    dual = motivlab.sweep(world, "dual", grid=grid, **life, **effort.options).windows
-    redish = motivlab.run(world, "redish", **life, **effort.options).windows
+    dual = motivlab.sweep(world, "dual", grid=grid, **life, **settings.options).windows
+    redish = motivlab.run(world, "redish", **life, **settings.options).windows
     table = pd.concat(
         [_summary(dual, list(grid)).assign(agent="dual"), _summary(redish, []).assign(agent="redish")],
         ignore_index=True,
@@ -46,7 +46,7 @@ def study(effort: Effort) -> Finding:
         "touch it. Therapy helped a subject that was addicted by doses in the first window and not in the "
         "second."
     )
-    return Finding("Therapy and relapse", method, table, _draw(table), remarks=remarks)
+    return StudyResult("Therapy and relapse", method, table, _draw(table), remarks=remarks)
 
 
 def _summary(lives: pd.DataFrame, varied: list[str]) -> pd.DataFrame:

@@ -12,9 +12,9 @@ import motivlab
 from agents.vigor import VigorAgent
 from gym_vigor.env import FreeOperantEnv
 from motivcore.plotting import points
-from motivlab import intervals
-from motivlab.studies.base import Claim, Effort, lies_within, verdict
-from motivlab.summaries import with_interval
+from motivlab.analysis import intervals
+from motivlab.analysis.summaries import with_interval
+from motivlab.studies.base import Claim, StudySettings, lies_within, verdict
 
 CLASSIC = (
     "A classic free-operant finding that the model is known for; we have no figure of the paper's for it"
@@ -27,13 +27,13 @@ _RESAMPLES = 1000
 Statistic = Callable[[Mapping[str, Any]], Any]
 
 
-def group_size(effort: Effort) -> int:
-    return effort.size(200, 30)
+def group_size(settings: StudySettings) -> int:
+    return settings.size(200, 30)
 
 
-def simulate(effort: Effort, setting: Mapping[str, Any], record: bool = False) -> motivlab.Result:
+def simulate(settings: StudySettings, setting: Mapping[str, Any], record: bool = False) -> motivlab.Result:
     env, agent = _parted(setting)
-    options = {"subjects": group_size(effort), "record": record, "progress": False, **effort.options}
+    options = {"subjects": group_size(settings), "record": record, "progress": False, **settings.options}
     return motivlab.run("FreeOperant-v0", "vigor", env_kwargs=env, agent_kwargs=agent, **options)
 
 
@@ -70,11 +70,12 @@ class Groups(NamedTuple):
     simulated: Mapping[str, Any]  # by measure, an array over subjects and groups
 
     @classmethod
-    def of(cls, effort: Effort, settings: Sequence[Mapping[str, Any]]) -> "Groups":
-        models, runs = list(map(model, settings)), [simulate(effort, each).subjects for each in settings]
+    def of(cls, settings: StudySettings, conditions: Sequence[Mapping[str, Any]]) -> "Groups":
+        models = list(map(model, conditions))
+        runs = [simulate(settings, each).subjects for each in conditions]
         exact = pd.DataFrame([each.long_run() | {"optimal_rate": each.optimal_rate} for each in models])
         simulated = {name: np.column_stack([run[name] for run in runs]) for name in exact if name in runs[0]}
-        return cls(pd.DataFrame(settings), {name: exact[name].to_numpy() for name in exact}, simulated)
+        return cls(pd.DataFrame(conditions), {name: exact[name].to_numpy() for name in exact}, simulated)
 
     def table(self, *measures: str) -> pd.DataFrame:
         table = self.settings.copy()
@@ -121,5 +122,5 @@ def draw(axes: Axes, x: Any, table: pd.DataFrame, measure: str, label: str | Non
     points(axes, x, *with_interval(table, measure), color=line.get_color(), linestyle="none")
 
 
-def method(effort: Effort) -> str:
-    return f"Lines are exact. Points are means of {group_size(effort)} animals, with 95% intervals."
+def method(settings: StudySettings) -> str:
+    return f"Lines are exact. Points are means of {group_size(settings)} animals, with 95% intervals."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from motivcore.plotting import panels
-from motivlab.studies.base import Effort, Finding
+from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import PRESSES, Criterion, Groups
 from motivlab.studies.vigor.motivation import LATENCIES, draw_latencies, quickening
@@ -20,10 +20,10 @@ def _kept(values: Mapping[str, Any]) -> Any:
     return depleted / intact
 
 
-def study(effort: Effort) -> Finding:
-    settings = [{"schedule": f"FR{n}", "tonic_dopamine": k} for k in (1.0, DEPLETED) for n in RATIOS]
-    depletion = Groups.of(effort, settings)
-    rise = Groups.of(effort, [{"schedule": "RR10", "tonic_dopamine": k} for k in (1.0, 1.5)])
+def study(settings: StudySettings) -> StudyResult:
+    conditions = [{"schedule": f"FR{n}", "tonic_dopamine": k} for k in (1.0, DEPLETED) for n in RATIOS]
+    depletion = Groups.of(settings, conditions)
+    rise = Groups.of(settings, [{"schedule": "RR10", "tonic_dopamine": k} for k in (1.0, 1.5)])
     claims = [
         depletion.claim(
             "Dopamine depletion spares small ratios and cuts pressing on large ones",
@@ -49,6 +49,6 @@ def study(effort: Effort) -> Finding:
     left.set(ylabel="presses a minute", ylim=(0, None))
     left.legend(frameon=False)
     draw_latencies(right, raised, "tonic_dopamine", "tonic dopamine, on RR10")
-    return Finding(
-        "Tonic dopamine", animals.method(effort), table, figure, claims, more_tables={"raised": raised}
+    return StudyResult(
+        "Tonic dopamine", animals.method(settings), table, figure, claims, more_tables={"raised": raised}
     )

@@ -9,7 +9,7 @@ from agents.vigor import VigorAgent
 from gym_vigor.chamber import PRESS, state_of
 from gym_vigor.equations import best_latency
 from motivcore.plotting import panels
-from motivlab.studies.base import Effort, Finding
+from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import Criterion, Groups
 
@@ -17,13 +17,13 @@ SCHEDULES = ("FR4", "RR10", "FR16", "RR50", "FR64")
 _BINS = np.geomspace(0.05, 3, 41)
 
 
-def study(effort: Effort) -> Finding:
+def study(settings: StudySettings) -> StudyResult:
     figure, (spread, agreement) = panels(1, 2, width=4.6)
     rows, estimates = [], []
     for schedule in SCHEDULES:
         agent, steps = (
             animals.model({"schedule": schedule}),
-            animals.simulate(effort, {"schedule": schedule}, True).steps,
+            animals.simulate(settings, {"schedule": schedule}, True).steps,
         )
         repeats = steps[steps["press"] & steps["press"].shift(fill_value=False) & (steps["step"] > 0)]
         # Under Eq. 3 the mean slope of Q is zero, so the mean of 1 / latency^2 is 1 / best^2.
@@ -36,12 +36,12 @@ def study(effort: Effort) -> Finding:
         heights = np.histogram(repeats["latency"], _BINS)[0] / len(repeats) / np.diff(np.log(_BINS))
         spread.plot(np.sqrt(_BINS[1:] * _BINS[:-1]), heights, ".", color=line.get_color(), markersize=3)
     known = pd.DataFrame(rows)
-    settings, predicted = (
+    conditions, predicted = (
         pd.DataFrame({"schedule": SCHEDULES}).join(known[["optimal_rate", "eq_4"]]),
         known["eq_4"].to_numpy(),
     )
     exact = {name: known[name].to_numpy() for name in ("best_latency", "worst_gap")}
-    groups = Groups(settings, exact, {"best_latency": np.column_stack(estimates)})
+    groups = Groups(conditions, exact, {"best_latency": np.column_stack(estimates)})
     claim = groups.claim(
         "On ratio schedules the best latency of every action is the square root of Cv / R*",
         "Eq. 4 of the appendix",
@@ -65,9 +65,9 @@ def study(effort: Effort) -> Finding:
     spread.legend(frameon=False)
     method = (
         "The solver searches for each best latency, without Eq. 4. An animal's is estimated from its "
-        f"repeated presses, as the mean of 1 / latency² to the power -1/2. {animals.method(effort)}"
+        f"repeated presses, as the mean of 1 / latency² to the power -1/2. {animals.method(settings)}"
     )
-    return Finding("The best latency on ratio schedules", method, table, figure, [claim])
+    return StudyResult("The best latency on ratio schedules", method, table, figure, [claim])
 
 
 def _exact(agent: VigorAgent) -> dict[str, Any]:

@@ -13,7 +13,7 @@ from agents.average_reward.learner import ChamberLearner
 from gym_vigor import exact
 from gym_vigor.env import FreeOperantEnv
 from motivcore.plotting import band, panels
-from motivlab.studies.base import Effort, Finding
+from motivlab.studies.base import StudyResult, StudySettings
 
 LEARNERS = ("r-learning", "vigor-actor-critic")
 BUDGETS = {"RR10": 2_500, "FR16": 5_000, "FR64": 50_000, "RI30": 250_000}  # decisions; this project's targets
@@ -22,8 +22,8 @@ _CHECKS = (250, 500, 1_000, 2_500, 5_000, 10_000, 25_000, 50_000, 100_000, 250_0
 _MEASURES = {"share": "reward rate / R*", "latency": "press latency / the best policy's"}
 
 
-def study(effort: Effort) -> Finding:
-    seeds = np.random.SeedSequence(effort.seed).generate_state(effort.size(8, 2)).tolist()
+def study(settings: StudySettings) -> StudyResult:
+    seeds = np.random.SeedSequence(settings.seed).generate_state(settings.size(8, 2)).tolist()
     lives = pd.DataFrame(
         {"agent": name, "schedule": schedule, "subject": subject, **row}
         for name in LEARNERS
@@ -49,7 +49,7 @@ def study(effort: Effort) -> Finding:
         f"{GOAL:.0%} of R* within so many decisions. The defaults were chosen on these four schedules."
     )
     table = table.reset_index()
-    return Finding(
+    return StudyResult(
         "Learning online", method, table, _draw(table), remarks=remarks, more_tables={"subjects": lives}
     )
 

@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from motivcore.plotting import COLOURS, panels
-from motivlab.studies.base import Effort, Finding
+from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import PRESSES, REWARDS, Groups
 from motivlab.studies.vigor.dopamine import DEPLETED
@@ -14,7 +14,7 @@ from motivlab.studies.vigor.motivation import FOODS, LATENCIES
 INTERVALS = (1, 2, 5, 10, 30, 120)
 
 
-def study(effort: Effort) -> Finding:
+def study(settings: StudySettings) -> StudyResult:
     cases: dict[str, dict[str, Any]] = {
         "RI30": {"schedule": "RI30"},
         "RI30, depleted": {"schedule": "RI30", "tonic_dopamine": DEPLETED},
@@ -25,12 +25,12 @@ def study(effort: Effort) -> Finding:
         "RR10": {"schedule": "RR10"},
         "RR10, Other doubled": {"schedule": "RR10", "other_utility": 1.2},
     }
-    groups = Groups.of(effort, list(cases.values()))._replace(settings=pd.DataFrame({"case": list(cases)}))
+    groups = Groups.of(settings, list(cases.values()))._replace(settings=pd.DataFrame({"case": list(cases)}))
     table, presses = groups.table(PRESSES), dict(zip(cases, groups.exact[PRESSES]))
-    hungers = Groups.of(effort, [{"schedule": "RI30", "food_utility": food} for food in FOODS])
+    hungers = Groups.of(settings, [{"schedule": "RI30", "food_utility": food} for food in FOODS])
     bends = {
         eating: Groups.of(
-            effort, [{"schedule": f"RI{each}", "eating_time": eating} for each in INTERVALS]
+            settings, [{"schedule": f"RI{each}", "eating_time": eating} for each in INTERVALS]
         ).table(REWARDS, PRESSES)
         for eating in (6, 0)
     }
@@ -55,6 +55,6 @@ def study(effort: Effort) -> Finding:
     remarks.append(
         f"On RI30 with food utilities {FOODS}, the exact mean latencies in seconds are: {by_food}."
     )
-    method = f"Pre-feeding halves the food's utility. Bars are exact too. {animals.method(effort)}"
+    method = f"Pre-feeding halves the food's utility. Bars are exact too. {animals.method(settings)}"
     more = {"hunger": hungers.table(*LATENCIES), "eating": pd.concat(bends.values())}
-    return Finding("Limits of the vigor model", method, table, figure, (), remarks, more)
+    return StudyResult("Limits of the vigor model", method, table, figure, (), remarks, more)

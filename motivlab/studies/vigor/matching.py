@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from motivcore.plotting import panels
-from motivlab.studies.base import Effort, Finding
+from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import CLASSIC, PRESSES, REWARDS, Criterion, Groups
 
@@ -25,8 +25,10 @@ def _slope(values: Mapping[str, Any]) -> Any:
     return (x * y).sum(axis=-1) / (x**2).sum(axis=-1)
 
 
-def study(effort: Effort) -> Finding:
-    groups = Groups.of(effort, [{"schedule": each} for each in SCHEDULES[: effort.size(len(SCHEDULES), 2)]])
+def study(settings: StudySettings) -> StudyResult:
+    groups = Groups.of(
+        settings, [{"schedule": each} for each in SCHEDULES[: settings.size(len(SCHEDULES), 2)]]
+    )
     claim = groups.claim(
         "The ratio of presses on two levers matches the ratio of pellets from them",
         CLASSIC,
@@ -47,6 +49,6 @@ def study(effort: Effort) -> Finding:
     axes.minorticks_off()
     axes.legend(frameon=False)
     method = (
-        f"Two intervals, together baited once in 30 s, with {animals.group_size(effort)} animals a point."
+        f"Two intervals, together baited once in 30 s, with {animals.group_size(settings)} animals a point."
     )
-    return Finding("Matching", method, groups.table(*_MEASURES), figure, [claim])
+    return StudyResult("Matching", method, groups.table(*_MEASURES), figure, [claim])

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from motivcore.plotting import panels
-from motivlab.studies.base import Effort, Finding
+from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import CLASSIC, FALLEN, RISEN, Criterion, Groups, Statistic, ratio
 
@@ -38,12 +38,12 @@ def draw_latencies(axes: Axes, table: pd.DataFrame, x: str, label: str) -> None:
     axes.legend(frameon=False)
 
 
-def study(effort: Effort) -> Finding:
+def study(settings: StudySettings) -> StudyResult:
     directed, energized = (
-        Groups.of(effort, [{"schedule": schedule, "food_utility": food} for food in FOODS])
+        Groups.of(settings, [{"schedule": schedule, "food_utility": food} for food in FOODS])
         for schedule in ("RI30", "RR10")
     )
-    driven = Groups.of(effort, [{"schedule": "RI30", "other_utility": each} for each in (0.6, 1.2)])
+    driven = Groups.of(settings, [{"schedule": "RI30", "other_utility": each} for each in (0.6, 1.2)])
     claims = [
         directed.claim(
             "Hunger directs: pressing takes a larger share of actions",
@@ -80,6 +80,6 @@ def study(effort: Effort) -> Finding:
     animals.draw(right, drives["other_utility"], drives, "press_latency")
     right.set(xlabel="Other's utility, on RI30", ylabel="mean press latency (s)", ylim=(0, None))
     more = {"energizing": speeds, "irrelevant-drive": drives}
-    return Finding(
-        "Motivation directs and energizes", animals.method(effort), shares, figure, claims, more_tables=more
+    return StudyResult(
+        "Motivation directs and energizes", animals.method(settings), shares, figure, claims, more_tables=more
     )

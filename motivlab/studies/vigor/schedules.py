@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import brentq
 
 from motivcore.plotting import panels
-from motivlab.studies.base import Effort, Finding
+from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import CLASSIC, PRESSES, REWARDS, RISEN, Criterion, Groups, ratio
 
@@ -39,8 +39,8 @@ def _line_fit(values: Mapping[str, Any]) -> Any:
     return (x * y).sum(axis=-1) ** 2 / (x**2).sum(axis=-1) / (y**2).sum(axis=-1)
 
 
-def hyperbola(effort: Effort) -> Finding:
-    groups = Groups.of(effort, [{"schedule": f"RI{seconds}"} for seconds in INTERVALS])
+def hyperbola(settings: StudySettings) -> StudyResult:
+    groups = Groups.of(settings, [{"schedule": f"RI{seconds}"} for seconds in INTERVALS])
     claim = groups.claim(
         "Pressing rises with the reward rate along Herrnstein's hyperbola",
         CLASSIC,
@@ -53,7 +53,7 @@ def hyperbola(effort: Effort) -> Finding:
     axes.plot(rewards, height * rewards / (rewards + half), "--", label="the best hyperbola", linewidth=1)
     axes.set(xlabel="pellets a minute (exact)", ylabel="presses a minute")
     axes.legend(frameon=False)
-    return Finding("Herrnstein's hyperbola", animals.method(effort), table, figure, [claim])
+    return StudyResult("Herrnstein's hyperbola", animals.method(settings), table, figure, [claim])
 
 
 def _yoked_to(schedule: str) -> str:
@@ -66,9 +66,9 @@ def _yoked_to(schedule: str) -> str:
     return f"RI{brentq(lambda seconds: pellets(f'RI{seconds}') - wanted, 0.5, 10, xtol=0.005):.2f}"
 
 
-def ratios(effort: Effort) -> Finding:
-    sizes = Groups.of(effort, [{"schedule": f"RR{n}"} for n in RATIOS])
-    yoked = Groups.of(effort, [{"schedule": each} for each in ("RR10", _yoked_to("RR10"))])
+def ratios(settings: StudySettings) -> StudyResult:
+    sizes = Groups.of(settings, [{"schedule": f"RR{n}"} for n in RATIOS])
+    yoked = Groups.of(settings, [{"schedule": each} for each in ("RR10", _yoked_to("RR10"))])
     claims = [
         sizes.claim(
             "Pressing rises and then falls as the ratio grows",
@@ -101,6 +101,6 @@ def ratios(effort: Effort) -> Finding:
         animals.draw(right, pair["schedule"], pair, measure, label)
     right.set(ylabel="events a minute", ylim=(0, None), xlim=(-0.4, 1.4))
     right.legend(frameon=False)
-    return Finding(
-        "Ratio schedules", animals.method(effort), table, figure, claims, more_tables={"yoked": pair}
+    return StudyResult(
+        "Ratio schedules", animals.method(settings), table, figure, claims, more_tables={"yoked": pair}
     )

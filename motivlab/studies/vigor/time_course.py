@@ -8,7 +8,7 @@ import pandas as pd
 
 from gym_vigor import measures
 from motivcore.plotting import panels
-from motivlab.studies.base import Effort, Finding
+from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import CLASSIC, Criterion, Groups
 
@@ -25,8 +25,8 @@ def _unevenness(values: Mapping[str, Any]) -> Any:
     return rates.max(axis=0) / rates.min(axis=0)
 
 
-def study(effort: Effort) -> Finding:
-    result = animals.simulate(effort, {"schedule": "RI30"}, record=True)
+def study(settings: StudySettings) -> StudyResult:
+    result = animals.simulate(settings, {"schedule": "RI30"}, record=True)
     lengths = result.subjects.set_index("subject")["duration"]
     bins = measures.time_since_reward(result.events, longest=SECONDS, session_seconds=lengths)
     counts = {name: bins[name].to_numpy().reshape(-1, SECONDS) for name in (*_KINDS, "seconds")}
@@ -49,10 +49,10 @@ def study(effort: Effort) -> Finding:
     axes.set(xlabel="time since the pellet (s)", ylabel="responses a minute")
     axes.legend(frameon=False)
     method = (
-        f"{animals.group_size(effort)} animals on RI30: responses over the time that all spent in each bin. "
+        f"{animals.group_size(settings)} animals on RI30: responses over the time all spent in each bin. "
         "This curve has no exact counterpart, since the model's state doesn't hold the time since a pellet."
     )
-    return Finding("The time course after a pellet", method, table, figure, [claim])
+    return StudyResult("The time course after a pellet", method, table, figure, [claim])
 
 
 def _early_pokes(values: Mapping[str, Any]) -> Any:

@@ -1,0 +1,1 @@
+"""The mazes of Ognibene, Fiore & Gu (2019)."""

@@ -1,0 +1,1 @@
+"""Results, their statistics and their figures."""

@@ -1,0 +1,1 @@
+"""Running, comparing and sweeping: from a call to a result."""

@@ -1,0 +1,113 @@
+"""Several agents in the same lives, scored between `random` and `optimal`."""
+
+import dataclasses
+import functools
+import math
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from agents.registry import Maker
+from motivcore import checks
+from motivlab.analysis.results import Result
+from motivlab.experiments.engine import envs
+from motivlab.experiments.engine.condition import Cell, Condition
+from motivlab.experiments.experiment import conduct
+
+Entrant = str | Maker | tuple[str | Maker, Mapping[str, Any]]
+
+DEFAULT_SUBJECTS = 30
+_BARE: dict[str, Any] = {"protocol": (), "record": False, "curve": 0}
+_CURVE_POINTS = 21  # 50 steps each in the linear world
+
+
+def name_of(agent: Any) -> str:
+    if isinstance(agent, str):
+        return agent.rpartition(":")[2]
+    if isinstance(agent, functools.partial):
+        agent = agent.func, agent.keywords
+    if isinstance(agent, tuple):
+        given = ", ".join(f"{key}={getattr(value, '__name__', value)}" for key, value in agent[1].items())
+        return f"{name_of(agent[0])}({given})" if given else name_of(agent[0])
+    return str(getattr(agent, "__name__", type(agent).__name__))
+
+
+def compare(
+    env: envs.EnvLike,
+    agents: Sequence[Entrant] | Mapping[str, Entrant],
+    *,
+    subjects: int = DEFAULT_SUBJECTS,
+    workers: int | None = None,
+    out: str | Path | None = None,
+    executor: Any = None,
+    progress: bool = True,
+    **options: Any,
+) -> Result:
+    """Run each agent on the same seeds. `.summary()`, `.wins()` and `.plot()` then compare them.
+
+    An entry of `agents` is whatever `run` takes as its agent, or a pair of that and its parameters. A dict
+    gives them names. The other arguments are those of `run`.
+    """
+    checks.options("argument of compare", Condition, options, skip=2)
+    named = _named(agents)
+    shared = options.pop("agent_kwargs", None) or {}
+    floor = Condition(env, "random", **options | _BARE)
+    if floor.life_is_finite:
+        options.setdefault("curve", _CURVE_POINTS if floor.expected_steps % _CURVE_POINTS == 0 else 20)
+    cells = []
+    for name, entrant in named.items():
+        agent, own = entrant if isinstance(entrant, tuple) else (entrant, {})
+        cells.append(Cell({"agent": name}, Condition(env, agent, agent_kwargs={**shared, **own}, **options)))
+
+    def add_score(result: Result) -> None:
+        _score(result, env, options, cells[0].condition, subjects, workers)
+
+    return conduct(
+        cells, subjects, workers=workers, out=out, executor=executor, progress=progress, amend=add_score
+    )
+
+
+def _named(agents: Sequence[Entrant] | Mapping[str, Entrant]) -> dict[str, Entrant]:
+    if isinstance(agents, str) or not isinstance(agents, Sequence | Mapping) or not agents:
+        raise checks.InputError(f"agents must be a list, such as ['dual', 'q-learning']; got {agents!r}")
+    if isinstance(agents, Mapping):
+        return {str(name): agent for name, agent in agents.items()}
+    names = [name_of(agent) for agent in agents]
+    if repeated := {name for name in names if names.count(name) > 1}:
+        raise checks.InputError(f"Two agents are called {min(repeated)!r}; name them with a dict")
+    return dict(zip(names, agents))
+
+
+def _score(
+    result: Result,
+    env: envs.EnvLike,
+    options: dict[str, Any],
+    like: Condition,
+    subjects: int,
+    workers: int | None,
+) -> None:
+    """Place each subject between the mean rates of `random` (0) and `optimal` (1) on the same seeds."""
+    if like.wrappers:
+        result.remarks.append("There is no score: 'optimal' can't know what the env's wrappers do.")
+        return
+    world_changes = [dataclasses.replace(change, agent={}) for change in like.protocol]
+    options = options | _BARE | {"protocol": world_changes}
+    try:
+        cells = [Cell({"agent": name}, Condition(env, name, **options)) for name in ("random", "optimal")]
+    except checks.InputError as error:
+        result.remarks.append(f"There is no score, for want of a ceiling: {error}")
+        return
+    rates = conduct(cells, subjects, workers=workers, progress=False).subjects
+    rates = rates.pivot(index="subject", columns="agent", values="reward_rate")
+    floor, ceiling = rates["random"].mean(), rates["optimal"].mean()
+    if ceiling <= floor or math.isclose(ceiling, floor):
+        result.remarks.append("There is no score: on these seeds 'optimal' earned no more than 'random'.")
+        return
+    table: pd.DataFrame = result.subjects
+    table.insert(
+        table.columns.get_loc("reward_rate") + 1, "score", (table["reward_rate"] - floor) / (ceiling - floor)
+    )
+    for name in ("random", "optimal"):
+        table[f"{name}_rate"] = table["subject"].map(rates[name])

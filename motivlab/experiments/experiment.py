@@ -1,0 +1,132 @@
+"""The one path by which `run`, `compare` and `sweep` turn conditions into a result."""
+
+import contextlib
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import psutil
+
+from motivcore import checks
+from motivlab.analysis.results import Result, assemble
+from motivlab.experiments.engine.cluster import on_executor
+from motivlab.experiments.engine.columns import Tables
+from motivlab.experiments.engine.condition import Cell
+from motivlab.experiments.engine.jobs import Job, simulate, split
+from motivlab.experiments.storage import provenance
+from motivlab.experiments.storage.folder import Folder
+from motivlab.parallel import workers as pools
+from motivlab.parallel.progress import Progress
+
+MAX_SUBJECTS = 10**9
+# Each covers a table, its pieces while they are joined, and the DataFrame.
+_BYTES_A_ROW = 400
+_BYTES_A_STEP = 200
+
+
+def conduct(
+    cells: Sequence[Cell],
+    subjects: int,
+    *,
+    workers: int | None = None,
+    out: str | Path | None = None,
+    executor: Any = None,
+    progress: bool = True,
+    amend: Callable[[Result], None] = lambda result: None,
+) -> Result:
+    """Run the same subjects in every cell. `amend` adds to the result before it is saved."""
+    subjects, workers = checks.integer("subjects", subjects, 1, MAX_SUBJECTS), pools.count(workers)
+    _require_memory(cells, subjects, workers, streaming=out is not None)
+    for cell in cells:
+        cell.condition.check_draws(subjects)
+    labels = [cell.labels for cell in cells]
+    settings = provenance.settings(cells[0].condition, list(labels[0])) | {"subjects": subjects}
+    parts: dict[tuple[int, int], Tables] = {}
+    with contextlib.ExitStack() as stack:
+        folder = None if out is None else stack.enter_context(Folder(Path(out), cells, subjects))
+        share = workers / len(cells) if executor is None else max(workers, 8) / len(cells)
+        todo: list[tuple[int, Job]] = []
+        for index, cell in enumerate(cells):
+            found, missing = folder.recall(index, subjects) if folder else ({}, [range(subjects)])
+            parts |= {(index, start): tables for start, tables in found.items()}
+            todo += [(index, job) for gap in missing for job in split(cell.condition, gap, share)]
+        finished = _finish([job for _, job in todo], workers, executor, progress)
+        for number, tables in stack.enter_context(contextlib.closing(finished)):
+            index, job = todo[number]
+            parts[index, job.subjects.start] = folder.keep(index, job.subjects, tables) if folder else tables
+        result = assemble(
+            labels, [(index, parts.pop((index, start))) for index, start in sorted(parts)], settings
+        )
+        result.remarks += _remarks(cells, result)
+        amend(result)
+        if folder:
+            folder.finish(result)
+    return result
+
+
+def _remarks(cells: Sequence[Cell], result: Result) -> Iterator[str]:
+    is_timed = "duration" in result.subjects
+    if wrappers := cells[0].condition.wrappers:
+        unseen = "Rewards, rates and events" if is_timed else "Events and drug_optimal"
+        yield f"{unseen} are the env's own, beneath {', '.join(wrappers)}."
+    ends = result.subjects["duration" if is_timed else "steps"].to_numpy().reshape(len(cells), -1)
+    missed = Counter[float]()
+    for cell, own in zip(cells, ends):
+        for at in {change.at for change in cell.condition.protocol}:
+            missed[at] += int((own <= at).sum())
+    for at, count in sorted((+missed).items()):
+        yield f"{count:,} lives ended before the change at {'second' if is_timed else 'step'} {at:,g}."
+
+
+def _finish(jobs: Sequence[Job], workers: int, executor: Any, shown: bool) -> pools.Finished:
+    bar, done = Progress("Simulating", sum(len(job.subjects) for job in jobs), shown=shown), 0
+
+    def watch(running: float) -> None:
+        bar.update(done + running)
+
+    def batches() -> Iterator[tuple[list[int], pools.Finished]]:
+        if executor is not None:
+            yield list(range(len(jobs))), on_executor(jobs, executor, watch)
+            return
+        for compiled, share_out in ((True, pools.in_threads), (False, pools.in_processes)):
+            numbers = [number for number, job in enumerate(jobs) if job.condition.is_compiled == compiled]
+            yield numbers, share_out(simulate, [jobs[number] for number in numbers], workers, watch)
+
+    with contextlib.closing(bar):
+        for numbers, finished in batches():
+            with contextlib.closing(finished):
+                for index, tables in finished:
+                    done += len(jobs[numbers[index]].subjects)
+                    yield numbers[index], tables
+
+
+def _require_memory(cells: Sequence[Cell], subjects: int, workers: int, *, streaming: bool) -> None:
+    conditions = [cell.condition for cell in cells]
+    needed = sum(subjects * (1 + len(each.windows) + each.curve) for each in conditions) * _BYTES_A_ROW
+    lives = [
+        each.expected_steps
+        * (_BYTES_A_STEP + 24 * sum(int(np.prod(shape)) for shape in each.internals.values()))
+        for each in conditions
+        if each.record
+    ]
+    # With `out`, steps leave memory as each subject's life ends.
+    needed += max(lives, default=0) * min(subjects, 2 * workers) if streaming else sum(lives) * subjects
+    _require_bytes(
+        needed, "record fewer steps, or give out= to stream them to disk" if lives and not streaming else ""
+    )
+
+
+def require_rows(count: int) -> None:
+    """Refuse a table that can't fit, even before its conditions are built."""
+    _require_bytes(count * _BYTES_A_ROW)
+
+
+def _require_bytes(needed: float, advice: str = "") -> None:
+    available = psutil.virtual_memory().available
+    if needed > available:
+        raise checks.InputError(
+            f"This needs about {needed / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB is free; "
+            f"{advice or 'ask for fewer subjects, conditions, windows or recorded steps'}"
+        )

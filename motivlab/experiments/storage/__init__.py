@@ -1,0 +1,1 @@
+"""Result folders that resume, and what a result was made from."""

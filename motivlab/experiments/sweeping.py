@@ -1,0 +1,98 @@
+"""Crossing parameters into conditions."""
+
+import itertools
+import math
+from collections.abc import Iterable, Mapping
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from agents.registry import Maker
+from motivcore import checks
+from motivlab.analysis.results import Result
+from motivlab.experiments.comparing import name_of
+from motivlab.experiments.engine import envs
+from motivlab.experiments.engine.condition import Cell, Condition
+from motivlab.experiments.experiment import MAX_SUBJECTS, conduct, require_rows
+from motivlab.experiments.running import DEFAULT_SUBJECTS
+
+MAX_CELLS = 10**6
+_WHOLE_ARGUMENTS = ("agent", "protocol", "steps")
+
+
+def sweep(
+    env: envs.EnvLike,
+    agent: str | Maker | None = None,
+    *,
+    grid: Mapping[str, Iterable[Any]],
+    subjects: int = DEFAULT_SUBJECTS,
+    workers: int | None = None,
+    out: str | Path | None = None,
+    executor: Any = None,
+    progress: bool = True,
+    **options: Any,
+) -> Result:
+    """Run the same subjects under every combination of the grid's values.
+
+    A key of `grid` is "agent.<parameter>", "env.<option>", "agent", "protocol" or "steps". Its values are a
+    list, or a dict that gives each a label. The other arguments are those of `run`.
+    """
+    checks.options("argument of sweep", Condition, options, skip=2)
+    if not isinstance(grid, Mapping):
+        raise checks.InputError(f"grid must map names to lists of values; got {grid!r}")
+    fixed: dict[str, Any] = {"agent": agent, **options}
+    axes = {key: _axis(key, values, fixed) for key, values in grid.items()}
+    if agent is None and "agent" not in axes:
+        raise checks.InputError("A sweep needs an agent, or a list of them under 'agent' in its grid")
+    count = checks.integer(
+        "The number of cells in the grid", math.prod(map(len, axes.values())), 1, MAX_CELLS
+    )
+    require_rows(count * checks.integer("subjects", subjects, 1, MAX_SUBJECTS))
+    maker, cells = envs.resolve(env), []
+    for labels in (dict(zip(axes, each)) for each in itertools.product(*axes.values())):
+        arguments = dict(fixed)
+        for key, label in labels.items():
+            owner, _, name = key.partition(".")
+            if name:
+                arguments[f"{owner}_kwargs"] = {
+                    **(arguments.get(f"{owner}_kwargs") or {}),
+                    name: axes[key][label],
+                }
+            else:
+                arguments[key] = axes[key][label]
+        cells.append(Cell(labels, Condition(maker, **arguments)))
+    return conduct(cells, subjects, workers=workers, out=out, executor=executor, progress=progress)
+
+
+def _axis(key: str, values: Any, fixed: Mapping[str, Any]) -> dict[Any, Any]:
+    """Return one key's values by their labels."""
+    owner, _, name = str(key).partition(".")
+    if not name or owner not in ("agent", "env"):
+        bare = name or owner
+        checks.one_of("grid key", key, [f"agent.{bare}", f"env.{bare}", *_WHOLE_ARGUMENTS])
+    if (name in (fixed.get(f"{owner}_kwargs") or {})) if name else fixed.get(key):
+        raise checks.InputError(f"{key} is both in the grid and fixed; give it once")
+    if isinstance(values, Mapping):
+        pairs = [(str(label), value) for label, value in values.items()]
+    elif isinstance(values, str) or not isinstance(values, Iterable):
+        raise checks.InputError(f"The grid's {key} must be a list of values; got {values!r}")
+    else:
+        plain = [
+            each.item() if isinstance(each, np.generic) else each
+            for each in itertools.islice(values, MAX_CELLS + 1)
+        ]
+        pairs = [(_label(key, value), value) for value in plain]
+    axis = dict(pairs)
+    if not axis or len(axis) < len(pairs):
+        raise checks.InputError(
+            f"The grid's {key} needs at least one value, and none twice; got {[each for each, _ in pairs]}"
+        )
+    return axis
+
+
+def _label(key: str, value: Any) -> Any:
+    if key == "agent":
+        return name_of(value)
+    return value if isinstance(value, Real | str) else str(value)

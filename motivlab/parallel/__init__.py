@@ -1,0 +1,1 @@
+"""Sharing work among cores, and showing its progress."""

@@ -1,1 +1,0 @@
-"""Grids of conditions, experiment files, result folders that resume, and clusters."""
