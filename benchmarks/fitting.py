@@ -17,8 +17,8 @@ from scipy import optimize, stats
 
 import motivlab
 from benchmarks.timing import Ratio, seconds
-from motivlab.fitting import histories
-from motivlab.fitting.candidates import Candidates
+from motivlab.fitting.choices import histories
+from motivlab.fitting.choices.candidates import Candidates
 from motivlab.fitting.ranges import checked_ranges
 
 ENV = "AddictionLinear-v0"

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from motivlab.experiments.running import train as train
     from motivlab.experiments.storage.loading import load as load
     from motivlab.experiments.sweeping import sweep as sweep
-    from motivlab.fitting.fitter import fit as fit
+    from motivlab.fitting.fit import fit as fit
     from motivlab.fitting.models import Model as Model
     from motivlab.fitting.recovery import recover as recover
     from motivlab.readers.choices import read_choices as read_choices
@@ -28,7 +28,7 @@ _HOMES = {
     "Model": "fitting.models",
     "Result": "analysis.results",
     "compare": "experiments.comparing",
-    "fit": "fitting.fitter",
+    "fit": "fitting.fit",
     "load": "experiments.storage.loading",
     "read_choices": "readers.choices",
     "read_events": "readers.events",

@@ -62,13 +62,13 @@ def fit(
     """Fit models to a lab's response times or choices."""
     from agents.registry import ZOO
     from motivlab.analysis.tables import show
-    from motivlab.fitting.fitter import are_laws, refuse_unused
-    from motivlab.fitting.laws import LAWS
+    from motivlab.fitting.fit import are_laws, refuse_unused
+    from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
     from motivlab.fitting.models import named
 
     for each in models:
         if ":" not in each:
-            checks.one_of("model", each, dict.fromkeys([*LAWS, *ZOO]))
+            checks.one_of("model", each, dict.fromkeys([*DISTRIBUTIONS, *ZOO]))
     data: Any
     if file.is_dir():
         refuse_unused(
@@ -84,7 +84,7 @@ def fit(
         data = motivlab.load(file)
     elif schedule or array or are_laws(named(models, None, None)):
         for each in models:
-            checks.one_of("model of response times", each, LAWS)
+            checks.one_of("model of response times", each, DISTRIBUTIONS)
         data = read.events_in(file, array, layout, name, ignore, tick, column, options)
     else:
         refuse_unused("choices", layout=layout, name=name, ignore=ignore, tick=tick)

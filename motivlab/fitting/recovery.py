@@ -11,13 +11,13 @@ from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.experiments.engine import envs
 from motivlab.experiments.running import run
-from motivlab.fitting import simulation
-from motivlab.fitting.fittable import free_options
-from motivlab.fitting.fitter import are_laws, fit, refuse_unused
-from motivlab.fitting.latencies import ratio_schedule
+from motivlab.fitting.choices.fittable import free_options
+from motivlab.fitting.fit import are_laws, fit, refuse_unused
+from motivlab.fitting.latencies import simulation
+from motivlab.fitting.latencies.fitter import ratio_schedule
 from motivlab.fitting.models import Model, Models, named
 from motivlab.fitting.ranges import checked_ranges
-from motivlab.fitting.recovered import Recovery
+from motivlab.fitting.recovery_result import Recovery
 
 DEFAULT_ENV = "AddictionLinear-v0"
 DEFAULT_SCHEDULE = "RR10"

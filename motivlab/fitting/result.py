@@ -86,8 +86,9 @@ class Fit:
 
     def plot(self, model: str | None = None) -> "Figure":
         """Draw a fitted model's simulated behaviour over the real one. The default is the best model."""
-        from motivlab.fitting import choice_plots, latency_plots
-        from motivlab.fitting.latencies import LatencyFitter
+        from motivlab.fitting.choices import plots as choice_plots
+        from motivlab.fitting.latencies import plots as latency_plots
+        from motivlab.fitting.latencies.fitter import LatencyFitter
 
         name = checks.one_of("model", model or self.comparison["model"][0], self.outcomes)
         pairs = [

@@ -11,10 +11,10 @@ from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.analysis.results import Result
 from motivlab.experiments.engine import envs
-from motivlab.fitting.laws import LAWS
+from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
 from motivlab.fitting.models import Model, Models, named
+from motivlab.fitting.parallel import Parallel
 from motivlab.fitting.result import Fit
-from motivlab.fitting.sharing import Sharing
 from motivlab.parallel import workers as pools
 
 
@@ -69,24 +69,24 @@ def fit(
             "data must be a recorded result, or a table such as read_choices, read_events or read_medpc "
             f"returns; got {type(data).__name__}"
         )
-    sharing = Sharing(pools.count(workers), progress)
+    parallel = Parallel(pools.count(workers), progress)
     fitter: Any
     if are_laws(models):
-        from motivlab.fitting.latencies import LatencyFitter
+        from motivlab.fitting.latencies.fitter import LatencyFitter
 
         refuse_unused(
             "response times", env=env, env_kwargs=env_kwargs or None, states=states, actions=actions
         )
         fitter = LatencyFitter(data, models, schedule, resolution, latency_range, seed)
     else:
-        from motivlab.fitting.choices import ChoiceFitter
+        from motivlab.fitting.choices.fitter import ChoiceFitter
 
         if "event" in data and "action" not in data:
-            checks.one_of("model of an event table", next(iter(models)), LAWS)
+            checks.one_of("model of an event table", next(iter(models)), DISTRIBUTIONS)
         refuse_unused("choices", schedule=schedule, resolution=resolution, latency_range=latency_range)
         fitter = ChoiceFitter(data, models, env, env_kwargs, states, actions, seed)
     return Fit(
-        {name: fitter.fit(name, sharing) for name in models}, fitter, list(data.attrs.get("notes", ()))
+        {name: fitter.fit(name, parallel) for name in models}, fitter, list(data.attrs.get("notes", ()))
     )
 
 
@@ -113,10 +113,11 @@ def _one_name_each(table: pd.DataFrame, varied: Sequence[str]) -> pd.DataFrame:
 
 
 def are_laws(models: Mapping[str, Model]) -> bool:
-    kinds = {isinstance(each.agent, str) and each.agent in LAWS for each in models.values()}
+    kinds = {isinstance(each.agent, str) and each.agent in DISTRIBUTIONS for each in models.values()}
     if len(kinds) > 1:
         raise InputError(
-            f"{', '.join(LAWS)} are fitted to response times and agents to choices; got {list(models)}"
+            f"{', '.join(DISTRIBUTIONS)} are fitted to response times and agents to choices; got "
+            f"{list(models)}"
         )
     return kinds.pop()
 

@@ -13,62 +13,62 @@ from motivcore import records
 from motivcore.checks import InputError
 from motivcore.forms import AgentForm
 from motivcore.jit import kernel, linked, type_of
-from motivlab.fitting.histories import History
-from motivlab.fitting.search import Floats
+from motivlab.fitting.choices.histories import History
+from motivlab.fitting.optimiser import Floats
 
 Pulse = Callable[[], None]
 
-# A choice that the agent rules out is given this chance, so that a search can still tell bad from worse.
+# A choice that the agent rules out is given this probability, so that a search can still tell bad from worse.
 FLOOR = 1e-150
 _SECONDS_A_CALL = 0.1  # compiled code can't see Ctrl-C
 
 
 @kernel
 def _replay(likelihood: Any, observe: Any, agent: Any, steps: Any, choices: Any, output: Any) -> None:
-    """Each candidate has an equal share of `minds`, whose chances are averaged."""
-    (minds, shared), (logs, products, chances) = agent, output
-    paths = len(minds) // len(logs)
+    """Each candidate has an equal share of `agents`, whose probabilities are averaged."""
+    (agents, shared), (logs, products, probabilities) = agent, output
+    paths = len(agents) // len(logs)
     for now in range(len(choices)):
         choice = choices[now]
         for step in steps:
             step.state, step.action, step.next_state = choice.state, choice.action, choice.next_state
             step.reward, step.duration, step.events = choice.reward, choice.duration, choice.events
             step.terminated, step.truncated = choice.terminated, choice.truncated
-        likelihood(minds, shared, steps)
+        likelihood(agents, shared, steps)
         for index in range(len(logs)):
-            chance = steps[index * paths].probability
+            probability = steps[index * paths].probability
             if paths > 1:
                 for path in range(1, paths):
-                    chance += steps[index * paths + path].probability
-                chance /= paths
-            chances[now] = chance = chance if chance > FLOOR else FLOOR
-            products[index] *= chance
+                    probability += steps[index * paths + path].probability
+                probability /= paths
+            probabilities[now] = probability = probability if probability > FLOOR else FLOOR
+            products[index] *= probability
             if products[index] <= FLOOR:  # a logarithm at every step would cost as much as the rest
                 logs[index] += math.log(products[index])
                 products[index] = 1.0
-        observe(minds, shared, steps)
+        observe(agents, shared, steps)
 
 
 class CompiledReplay:
-    """Replays batches of records of one form side by side. `chances` holds those of the last candidate."""
+    """Replays a batch of candidates side by side. `probabilities` holds those of the last one."""
 
     def __init__(self, form: AgentForm, choices: records.Records) -> None:
         assert form.likelihood is not None
         self._choices, self._shared, self._pace = choices, form.shared, 1024.0
-        self.chances, steps = np.empty(len(choices)), np.zeros(1, records.STEP)
+        self.probabilities, steps = np.empty(len(choices)), np.zeros(1, records.STEP)
         signature = tuple(map(type_of, (form.memory, form.shared, steps)))
-        data = (form.memory, form.shared), steps, choices, (self.chances,) * 3
+        data = (form.memory, form.shared), steps, choices, (self.probabilities,) * 3
         parts = (form.likelihood, signature), (form.observe, signature)
         self._entry = linked(_replay, parts, tuple(map(type_of, data)))
 
-    def __call__(self, minds: records.Records, paths: int, pulse: Pulse) -> Floats:
+    def __call__(self, agents: records.Records, paths: int, pulse: Pulse) -> Floats:
         """Return each candidate's log-likelihood."""
-        steps, done = np.zeros(len(minds), records.STEP), 0
-        logs, products = np.zeros(len(minds) // paths), np.ones(len(minds) // paths)
+        steps, done = np.zeros(len(agents), records.STEP), 0
+        logs, products = np.zeros(len(agents) // paths), np.ones(len(agents) // paths)
         while done < len(self._choices):
-            piece, began = self._choices[done : done + 1 + int(self._pace / len(minds))], time.perf_counter()
-            self._entry((minds, self._shared), steps, piece, (logs, products, self.chances[done:]))
-            self._pace = len(piece) * len(minds) * _SECONDS_A_CALL / (time.perf_counter() - began + 1e-6)
+            piece, began = self._choices[done : done + 1 + int(self._pace / len(agents))], time.perf_counter()
+            self._entry((agents, self._shared), steps, piece, (logs, products, self.probabilities[done:]))
+            self._pace = len(piece) * len(agents) * _SECONDS_A_CALL / (time.perf_counter() - began + 1e-6)
             done += len(piece)
             pulse()
         return logs + np.log(products)
@@ -89,8 +89,8 @@ def transitions(history: History, first_state: int, first_action: int) -> list[T
     return list(map(Transition._make, zip(*(each.tolist() for each in columns), infos)))
 
 
-def plain_chances(agent: Agent, steps: Sequence[Transition], first_action: int, pulse: Pulse) -> Floats:
-    """Return the chance that a fresh agent gives to each choice, through its Python methods."""
+def plain_probabilities(agent: Agent, steps: Sequence[Transition], first_action: int, pulse: Pulse) -> Floats:
+    """Return the probability that a fresh agent gives to each choice, through its Python methods."""
     ask, observe, rows = agent.action_probabilities, agent.observe, []  # type: ignore[attr-defined]
     with contextlib.closing(agent):
         agent.begin(len(steps))
@@ -103,8 +103,8 @@ def plain_chances(agent: Agent, steps: Sequence[Transition], first_action: int, 
     table = np.array(rows) if all(row.shape == (count,) for row in rows) else np.full((len(rows), 1), -1.0)
     if (wrong := (table < 0).any(axis=1) | (abs(table.sum(axis=1) - 1) > 1e-5)).any():
         raise InputError(
-            f"{type(agent).__name__}.action_probabilities must give {count} chances that add up to 1; "
+            f"{type(agent).__name__}.action_probabilities must give {count} probabilities that add up to 1; "
             f"at step {wrong.argmax()} it gave {rows[wrong.argmax()]}"
         )
-    chances: Floats = table[np.arange(len(steps)), [step.action - first_action for step in steps]]
-    return chances
+    probabilities: Floats = table[np.arange(len(steps)), [step.action - first_action for step in steps]]
+    return probabilities

@@ -13,10 +13,10 @@ from matplotlib.ticker import MaxNLocator
 from motivcore import records
 from motivcore.plotting import COLOURS, band, panels, plain
 from motivlab.experiments.running import run
-from motivlab.fitting.choices import ChoiceFitter
-from motivlab.fitting.histories import History, Spaces
+from motivlab.fitting.choices.baselines import last_visits
+from motivlab.fitting.choices.fitter import ChoiceFitter
+from motivlab.fitting.choices.histories import History, Spaces
 from motivlab.fitting.models import POOR, Outcome
-from motivlab.fitting.yardsticks import last_visits
 
 MOST_SUBJECTS = 24
 _REPEATS = 20  # of the whole group, for the band

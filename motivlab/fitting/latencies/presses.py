@@ -8,7 +8,7 @@ import pandas as pd
 
 from gym_vigor.events import KINDS
 from motivlab.fitting import tables
-from motivlab.fitting.search import Floats
+from motivlab.fitting.optimiser import Floats
 
 FEWEST_INTERVALS = 20
 FINEST_CLOCK = 1e-6

@@ -10,15 +10,15 @@ from typing import Any
 import numpy as np
 
 from motivcore import records
-from motivlab.fitting.search import Floats
+from motivlab.fitting.optimiser import Floats
 
 _BLENDS = (0.03, 0.1, 0.3, 0.7, 0.97)
 _RARE = 100
 _SMALL_GAIN = 0.01  # in log-likelihood a choice; real subjects always differ a little from any model
 
 
-def doubts(choices: records.Records, n_actions: int, chances: Floats) -> list[str]:
-    """`chances` are those that the fitted agent gave to the choices."""
+def diagnose(choices: records.Records, n_actions: int, probabilities: Floats) -> list[str]:
+    """`probabilities` are those that the fitted agent gave to the choices."""
     state, action = choices["state"].astype(np.int64), choices["action"].astype(np.int64)
     before, even = last_visits(state), 1 / n_actions
     repeating = np.where(before < 0, even, action[before] == action)
@@ -31,7 +31,7 @@ def doubts(choices: records.Records, n_actions: int, chances: Floats) -> list[st
         "what followed the same choice and outcome before": _counting(situation, action, n_actions),
     }
     gains = {
-        name: max(np.log1p(blend * (rival / chances - 1)).sum() for blend in _BLENDS)
+        name: max(np.log1p(blend * (rival / probabilities - 1)).sum() for blend in _BLENDS)
         for name, rival in rivals.items()
     }
     name = max(gains, key=gains.__getitem__)

@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from motivlab.fitting.laws import Law, pause_log_density
-from motivlab.fitting.presses import FINEST_CLOCK, Presses
-from motivlab.fitting.search import Floats
+from motivlab.fitting.latencies.distributions import Distribution, pause_log_density
+from motivlab.fitting.latencies.presses import FINEST_CLOCK, Presses
+from motivlab.fitting.optimiser import Floats
 
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(5)
 _PANEL = 0.12  # in log time; narrow enough for the sharpest law
@@ -39,7 +39,7 @@ def _tick_rule(ticks: int, tick: float, span: tuple[float, float]) -> tuple[Floa
     return nodes, weights * (1 - abs(nodes / tick - ticks))
 
 
-class ClockedIntervals:
+class RoundedTimes:
     """Rows of `logs` hold the logarithms of a law's coordinates and then, for pauses, of their three."""
 
     def __init__(self, presses: Presses, span: tuple[float, float]) -> None:
@@ -62,8 +62,8 @@ class ClockedIntervals:
         self._sums = sparse.csr_array((weights, np.arange(len(weights)), ends))
         self._whole = len(whole[0])
 
-    def log_likelihood(self, law: Law, logs: Floats) -> Floats:
-        chances = 0.0
+    def log_likelihood(self, law: Distribution, logs: Floats) -> Floats:
+        probabilities = 0.0
         for share, log_density in _parts(law, logs, self._nodes[:, None]):
             # Far out the density falls slowly instead of to 0, so that a search still finds a slope.
             log_density = log_density - log_density[-self._whole :].max(axis=0)
@@ -72,11 +72,11 @@ class ClockedIntervals:
                     log_density, -500 - 10 * np.log1p(np.maximum(-500 - log_density, 0) / 10)
                 )
             masses = self._sums @ np.exp(log_density)
-            chances = chances + share * masses[:-1] / masses[-1]
-        values: Floats = self._counts @ np.log(chances)
+            probabilities = probabilities + share * masses[:-1] / masses[-1]
+        values: Floats = self._counts @ np.log(probabilities)
         return values
 
-    def misfit(self, law: Law, logs: Floats) -> float:
+    def misfit(self, law: Distribution, logs: Floats) -> float:
         """Return the largest gap between the real and the predicted share of intervals up to any length."""
         values, counts = np.unique(self.intervals, return_counts=True)
         edges, below = _cumulative(law, logs, self.span)
@@ -89,13 +89,13 @@ class ClockedIntervals:
         return float(np.abs(gaps).max())
 
 
-def sample(law: Law, logs: Floats, span: tuple[float, float], count: int, seed: Any) -> Floats:
+def sample(law: Distribution, logs: Floats, span: tuple[float, float], count: int, seed: Any) -> Floats:
     """Draw true intervals."""
     edges, below = _cumulative(law, logs, span)
     return np.interp(np.random.default_rng(seed).random(count), below, edges)
 
 
-def _cumulative(law: Law, logs: Floats, span: tuple[float, float]) -> tuple[Floats, Floats]:
+def _cumulative(law: Distribution, logs: Floats, span: tuple[float, float]) -> tuple[Floats, Floats]:
     """Return latencies, and the chance of a true interval up to each."""
     edges, masses = np.geomspace(*span, _CURVE_POINTS + 1), np.zeros(_CURVE_POINTS)
     for share, log_density in _parts(law, logs[None], np.sqrt(edges[:-1] * edges[1:])[:, None]):
@@ -104,7 +104,7 @@ def _cumulative(law: Law, logs: Floats, span: tuple[float, float]) -> tuple[Floa
     return edges, np.concatenate([[0], np.cumsum(masses)])
 
 
-def _parts(law: Law, logs: Floats, latency: Floats) -> list[tuple[Any, Floats]]:
+def _parts(law: Distribution, logs: Floats, latency: Floats) -> list[tuple[Any, Floats]]:
     """Return the share and the log density of runs and, if there are any, of pauses."""
     values, size = np.exp(logs.T), 2 if law.shapes else 1
     runs = law.log_density(latency, *values[:size])

@@ -14,8 +14,8 @@ from motivcore.checks import InputError
 from motivlab.experiments.draws import Draw, drawn_values, subject_seeds
 from motivlab.experiments.engine import envs
 from motivlab.experiments.running import run
-from motivlab.fitting.clocked import sample
-from motivlab.fitting.laws import LAWS
+from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
+from motivlab.fitting.latencies.rounded_times import sample
 from motivlab.fitting.ranges import Range
 
 # Whom recovery simulates unless it is told otherwise. Other parameters are drawn over their search range.
@@ -89,7 +89,9 @@ def pressing(
     else:
         span, true = (usual.chamber.min_latency, usual.chamber.max_latency), drawn
         parts = [
-            pd.DataFrame({"time": sample(LAWS[law], logs, span, presses, each).cumsum(), "event": "press"})
+            pd.DataFrame(
+                {"time": sample(DISTRIBUTIONS[law], logs, span, presses, each).cumsum(), "event": "press"}
+            )
             for logs, each in zip(np.log(drawn.to_numpy(float)), seeds)
         ]
     events = pd.concat([part.assign(subject=number) for number, part in enumerate(parts)], ignore_index=True)

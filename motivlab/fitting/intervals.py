@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from scipy import optimize
 
-from motivlab.fitting.search import Floats, Surface, climb
+from motivlab.fitting.optimiser import Floats, Surface, climb
 
 _SLACK = 0.01
 _EDGE = 1e-3

@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import bdtr, bdtrc
 
 from gym_vigor import schedules
-from motivlab.fitting.presses import Presses
+from motivlab.fitting.latencies.presses import Presses
 
 # Each sign must be both beyond chance and large enough to matter.
 _RARE = 0.001
@@ -16,7 +16,9 @@ _KOLMOGOROV = 1.36
 _SMALL_GAP, _SMALL_CORRELATION, _SMALL_SHORTFALL = 0.02, 0.1, 0.1
 
 
-def doubts(data: Presses, schedule: schedules.BuiltIn | None, pause_share: float, misfit: float) -> list[str]:
+def diagnose(
+    data: Presses, schedule: schedules.BuiltIn | None, pause_share: float, misfit: float
+) -> list[str]:
     found, count = [], len(data.intervals)
     if schedule and _breaks_schedule(data, schedule):
         expected = f"should earn about {data.presses / schedule.values[0]:,.0f} rewards"

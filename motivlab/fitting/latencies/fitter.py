@@ -13,19 +13,20 @@ from gym_vigor import events, schedules
 from gym_vigor.chamber import Chamber
 from motivcore import checks
 from motivcore.checks import InputError
-from motivlab.fitting import presses, profiles, search, tables
-from motivlab.fitting.clocked import ClockedIntervals
-from motivlab.fitting.doubts import doubts
-from motivlab.fitting.laws import LAWS, PAUSE_LIMITS, Law
+from motivlab.fitting import intervals, optimiser, tables
+from motivlab.fitting.latencies import presses
+from motivlab.fitting.latencies.diagnostics import diagnose
+from motivlab.fitting.latencies.distributions import DISTRIBUTIONS, PAUSE_LIMITS, Distribution
+from motivlab.fitting.latencies.presses import Presses
+from motivlab.fitting.latencies.rounded_times import RoundedTimes
 from motivlab.fitting.models import Model, Outcome, require_someone
-from motivlab.fitting.presses import Presses
+from motivlab.fitting.optimiser import Floats
+from motivlab.fitting.parallel import Parallel
 from motivlab.fitting.ranges import Estimate, Range
-from motivlab.fitting.search import Floats
-from motivlab.fitting.sharing import Sharing
 
 _POSITIVE = Range(1e-9, 1e9)
 # Where the search for pauses starts, as places within their limits, and laws beside the plain fit.
-_RARE = search.spread(3)[:12] * [0.5, 1, 1] + [0.5, 0, 0]
+_RARE = optimiser.spread(3)[:12] * [0.5, 1, 1] + [0.5, 0, 0]
 _SHORT = np.array([[0.87, 0.04, 0.05], [0.92, 0.1, 0.3]])
 _BROAD = np.array([[0.93, 0.3, 0.7]])
 _NEARBY = np.array([(0, -0.07), (-0.015, -0.07), (0, 0.04), (0, 0.09), (-0.015, 0.09), (0, -0.015)])
@@ -56,7 +57,7 @@ class Plane:
     """A law's coordinates, less those that are fixed, laid over the unit cube."""
 
     def __init__(self, model: Model, span: tuple[float, float]) -> None:
-        self.law: Law = LAWS[str(model.agent)]
+        self.law: Distribution = DISTRIBUTIONS[str(model.agent)]
         fixed, powers = dict(model.fixed), self.law.powers
         self.beta = None
         if "cost_term" in powers and "inverse_temperature" in fixed:
@@ -133,9 +134,9 @@ class LatencyFitter:
                 "There are no rewards, so the schedule is unchecked and eating counts as a pause."
             )
 
-    def fit(self, name: str, sharing: Sharing) -> list[Outcome]:
+    def fit(self, name: str, parallel: Parallel) -> list[Outcome]:
         work = partial(_fit_one, self.planes[name], self.span, self.schedule if self._has_rewards else None)
-        return sharing.map(name, work, self.subjects, in_threads=False)
+        return parallel.map(name, work, self.subjects, in_threads=False)
 
 
 def _fit_one(
@@ -149,53 +150,53 @@ def _fit_one(
     figures = {"presses": data.presses, **data.left_out, "resolution": data.resolution}
     if data.problem:
         return Outcome(len(data.intervals), figures=figures, problems=[data.problem])
-    clocked = ClockedIntervals(data, span)
-    surface = _best_surface(plane, clocked)
+    rounded = RoundedTimes(data, span)
+    surface = _best_surface(plane, rounded)
     names = [name for name, powers in plane.law.powers.items() if abs(plane.axes @ powers).sum() > 1e-9]
     directions = np.zeros((len(names), surface.size))
     for direction, name in zip(directions, names):
         direction[: plane.size] = plane.axes @ plane.law.powers[name]
-    ends = profiles.extremes(surface, directions)
+    ends = intervals.extremes(surface, directions)
     peak, level = surface.best()
     logs = plane.logs(peak[None])[0]
     outcome = Outcome(len(data.intervals), level, surface.size, parameters=logs)
     for name, direction, pair in zip(names, directions, ends):
         powers = plane.law.powers[name]
         best, low, high = np.exp(plane.logs(np.array([peak, *pair]))[:, : len(powers)] @ powers).tolist()
-        is_open = profiles.open_sides(surface, pair, direction, [(True, True)] * plane.size)
+        is_open = intervals.open_sides(surface, pair, direction, [(True, True)] * plane.size)
         outcome.estimates[name] = Estimate.judged(best, low, high, is_open, _POSITIVE)
     for name in [name for name in names if plane.beta and name in _WITHOUT_BETA]:
         *values, is_identified = outcome.estimates[name]
         best, low, high = (each / (plane.beta or 1) for each in values)
         outcome.estimates[_WITHOUT_BETA[name]] = Estimate(best, low, high, is_identified)
     pause_share = math.exp(logs[-3]) if surface.size > plane.size else 0.0
-    misfit = clocked.misfit(plane.law, logs)
+    misfit = rounded.misfit(plane.law, logs)
     outcome.figures = {"pause_share": pause_share, "misfit": misfit} | figures
-    outcome.problems = doubts(data, schedule, pause_share, misfit)
+    outcome.problems = diagnose(data, schedule, pause_share, misfit)
     return outcome
 
 
-def _best_surface(plane: Plane, clocked: ClockedIntervals) -> search.Surface:
+def _best_surface(plane: Plane, rounded: RoundedTimes) -> optimiser.Surface:
     """Fit with and without pauses, and keep them only if AIC favours them."""
     runs, mixed = (
-        search.Surface(lambda points: clocked.log_likelihood(plane.law, plane.logs(points)), size)
+        optimiser.Surface(lambda points: rounded.log_likelihood(plane.law, plane.logs(points)), size)
         for size in (plane.size, plane.size + len(PAUSE_LIMITS))
     )
-    grid = search.spread(plane.size) if plane.size else np.zeros((1, 0))
+    grid = optimiser.spread(plane.size) if plane.size else np.zeros((1, 0))
     runs(grid)
     if plane.size:
-        search.climb(runs, runs.best()[0])
-    (peak, level), count = runs.best(), len(clocked.intervals)
+        optimiser.climb(runs, runs.best()[0])
+    (peak, level), count = runs.best(), len(rounded.intervals)
     # Rare pauses show as a gain beside the plain fit. Others pull it away, a little if short and far if long.
     nearby = peak + (_NEARBY if plane.size == 2 else _NEARBY[:, 2 - plane.size :])
     starts = [_crossed(peak[None], _RARE), _crossed(nearby, _SHORT)]
     heights = list(map(mixed, starts))
-    misfit = clocked.misfit(plane.law, plane.logs(peak[None])[0])
+    misfit = rounded.misfit(plane.law, plane.logs(peak[None])[0])
     if mixed.best()[1] < level + 0.5 and misfit < 1 / math.sqrt(count):
         return runs
     starts.append(_crossed(grid, _BROAD))
     for points, values in zip(starts, [*heights, mixed(starts[-1])]):
-        search.climb(mixed, np.clip(points[values.argmax()], 0, 1))
+        optimiser.climb(mixed, np.clip(points[values.argmax()], 0, 1))
     return mixed if mixed.best()[1] - level > len(PAUSE_LIMITS) else runs
 
 

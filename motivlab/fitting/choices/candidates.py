@@ -15,11 +15,11 @@ from motivcore.checks import InputError
 from motivcore.forms import AgentForm, form_is_faithful, same_tables
 from motivlab.experiments.draws import subject_seeds
 from motivlab.experiments.engine.condition import agent_form
-from motivlab.fitting import replay
-from motivlab.fitting.fittable import check_probabilities
-from motivlab.fitting.histories import History, Spaces
+from motivlab.fitting.choices import replay
+from motivlab.fitting.choices.fittable import check_probabilities
+from motivlab.fitting.choices.histories import History, Spaces
+from motivlab.fitting.optimiser import Floats
 from motivlab.fitting.ranges import Range
-from motivlab.fitting.search import Floats
 
 PATHS = 16  # lives averaged for an agent that draws random numbers as it learns
 _BATCH_BYTES = 2**21
@@ -29,7 +29,7 @@ _UNSEEN_STATES = 32
 
 class Scorer(NamedTuple):
     log_likelihoods: Callable[[Floats], Floats]  # of rows of points
-    chances: Callable[[Floats], Floats]  # of each choice, at one point
+    probabilities: Callable[[Floats], Floats]  # of each choice, at one point
 
 
 class Candidates:
@@ -107,7 +107,9 @@ class Candidates:
         probe = sample.start(_PROBE_STEPS)
         probe.choices = records.join([probe.choices])
         probe.choices["reward"] = np.random.default_rng(0).normal(size=len(probe.choices))
-        ours, theirs = (each.scorer(probe, lambda: None).chances(self._middle) for each in (self, other))
+        ours, theirs = (
+            each.scorer(probe, lambda: None).probabilities(self._middle) for each in (self, other)
+        )
         return self.paths == 1 and not np.allclose(ours, theirs)
 
     def _build(self, point: Floats, path: int = 0) -> Agent:
@@ -146,18 +148,18 @@ class Candidates:
             forms = [self._built_form(point, path) for path in range(self.paths)]
             alone = replay.CompiledReplay(forms[0], choices)
             alone(records.join([each.memory for each in forms]), self.paths, pulse)
-            return alone.chances
+            return alone.probabilities
 
         def log_likelihoods(points: Floats) -> Floats:
             if len(points) <= most:
                 return together(self._minds(form, points, self.paths), self.paths, pulse)
             return np.concatenate(list(map(log_likelihoods, np.array_split(points, -(-len(points) // most)))))
 
-        def chances(point: Floats) -> Floats:
+        def probabilities(point: Floats) -> Floats:
             log_likelihoods(point[None])
-            return together.chances.copy()
+            return together.probabilities.copy()
 
-        return Scorer(log_likelihoods, chances) if self._is_direct else _one_by_one(built_anew)
+        return Scorer(log_likelihoods, probabilities) if self._is_direct else _one_by_one(built_anew)
 
     def _with_events(self, history: History) -> records.Records:
         choices = records.join([history.choices])
@@ -173,15 +175,17 @@ class Candidates:
     def _plain(self, history: History, pulse: replay.Pulse) -> Scorer:
         steps = replay.transitions(history, *self._firsts)
 
-        def chances(point: Floats) -> Floats:
-            each = np.mean([self._chances(point, path, steps, pulse) for path in range(self.paths)], axis=0)
+        def probabilities(point: Floats) -> Floats:
+            each = np.mean(
+                [self._probabilities(point, path, steps, pulse) for path in range(self.paths)], axis=0
+            )
             return np.where(each > replay.FLOOR, each, replay.FLOOR)
 
-        return _one_by_one(chances)
+        return _one_by_one(probabilities)
 
-    def _chances(self, point: Floats, path: int, steps: Any, pulse: replay.Pulse) -> Floats:
+    def _probabilities(self, point: Floats, path: int, steps: Any, pulse: replay.Pulse) -> Floats:
         with own_global_randomness(self._seeds[path]), np.errstate(all="ignore"):
-            return replay.plain_chances(self._build(point, path), steps, self._firsts[1], pulse)
+            return replay.plain_probabilities(self._build(point, path), steps, self._firsts[1], pulse)
 
     @property
     def _firsts(self) -> tuple[int, int]:
@@ -195,7 +199,7 @@ class Candidates:
         sample = sample.start(_PROBE_STEPS)
         if self.form is None:
             steps = replay.transitions(sample, *self._firsts)
-            first, second = (self._chances(self._middle, path, steps, lambda: None) for path in (0, 1))
+            first, second = (self._probabilities(self._middle, path, steps, lambda: None) for path in (0, 1))
             self.is_simulated = learns_randomly = not np.array_equal(first, second, equal_nan=True)
         else:
             minds, choices = records.repeat(self.form.memory, 2), self._with_events(sample)
@@ -211,5 +215,7 @@ class Candidates:
         self.paths = PATHS if learns_randomly else 1
 
 
-def _one_by_one(chances: Callable[[Floats], Floats]) -> Scorer:
-    return Scorer(lambda points: np.array([np.log(chances(point)).sum() for point in points]), chances)
+def _one_by_one(probabilities: Callable[[Floats], Floats]) -> Scorer:
+    return Scorer(
+        lambda points: np.array([np.log(probabilities(point)).sum() for point in points]), probabilities
+    )

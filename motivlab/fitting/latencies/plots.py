@@ -9,11 +9,11 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from motivcore.plotting import COLOURS, panels, plain
-from motivlab.fitting.clocked import sample
-from motivlab.fitting.latencies import LatencyFitter
+from motivlab.fitting.latencies.fitter import LatencyFitter
+from motivlab.fitting.latencies.presses import FINEST_CLOCK, Presses
+from motivlab.fitting.latencies.rounded_times import sample
 from motivlab.fitting.models import POOR, Outcome
-from motivlab.fitting.presses import FINEST_CLOCK, Presses
-from motivlab.fitting.search import Floats
+from motivlab.fitting.optimiser import Floats
 
 MOST_PANELS = 12
 _SIMULATED = 5_000

@@ -29,7 +29,7 @@ def _exponential(latency: Any, mean: Any) -> Any:
 
 
 @dataclass(frozen=True)
-class Law:
+class Distribution:
     log_density: Callable[..., Any]  # of a latency, the typical latency and the shape, up to a constant
     rough_mean: Callable[..., Any]  # of the same two; it only sets how long a pause must be
     shapes: tuple[float, float] | None
@@ -40,20 +40,20 @@ class Law:
         return np.log([(span[0] / 10, span[1] * 2), *([self.shapes] if self.shapes else [])])
 
 
-LAWS = {
-    "vigor": Law(
+DISTRIBUTIONS = {
+    "vigor": Distribution(
         _vigor,
         lambda best, sharpness: best * (1 + 1 / sharpness),
         (1e-3, 400),
         {"best_latency": (1, 0), "cost_term": (1, 1), "opportunity_term": (-1, 1)},
     ),
-    "lognormal": Law(
+    "lognormal": Distribution(
         _lognormal,
         lambda median, spread: median * (1 + spread**2),
         (0.035, 10),
         {"median_latency": (1, 0), "log_spread": (0, 1)},
     ),
-    "exponential": Law(_exponential, lambda mean: mean, None, {"mean_latency": (1,)}),
+    "exponential": Distribution(_exponential, lambda mean: mean, None, {"mean_latency": (1,)}),
 }
 
 # Pauses are lognormal. These are the limits of their share, and of the logarithms of their spread and of

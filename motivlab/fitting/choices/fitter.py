@@ -11,13 +11,14 @@ import pandas as pd
 from agents.base import Env
 from motivcore.checks import InputError
 from motivlab.experiments.engine import envs
-from motivlab.fitting import histories, profiles, replay, search, tables, yardsticks
-from motivlab.fitting.candidates import Candidates
-from motivlab.fitting.fittable import CHOICE_RULES, free_options
-from motivlab.fitting.histories import History
+from motivlab.fitting import intervals, optimiser, tables
+from motivlab.fitting.choices import baselines, histories, replay
+from motivlab.fitting.choices.candidates import Candidates
+from motivlab.fitting.choices.fittable import CHOICE_RULES, free_options
+from motivlab.fitting.choices.histories import History
 from motivlab.fitting.models import Model, Outcome, require_someone
+from motivlab.fitting.parallel import Parallel
 from motivlab.fitting.ranges import Estimate, checked_ranges
-from motivlab.fitting.sharing import Sharing
 
 _PILOT_SUBJECTS, _PILOT_STEPS = 12, 5_000
 _KERNEL_BOUND = 20_000  # steps from which a fit's time goes to kernels, which threads can share
@@ -66,9 +67,9 @@ class ChoiceFitter:
                 )
         self.candidates: dict[str, Candidates] = {}
 
-    def fit(self, name: str, sharing: Sharing) -> list[Outcome]:
+    def fit(self, name: str, parallel: Parallel) -> list[Outcome]:
         options = self._options[name]
-        self.candidates[name] = chosen = options[0] if len(options) == 1 else self._pilot(name, sharing)
+        self.candidates[name] = chosen = options[0] if len(options) == 1 else self._pilot(name, parallel)
         if held := chosen.held():
             self.notes.append(
                 f"{name} was fitted with {', '.join(f'{key}={each}' for key, each in held.items())}."
@@ -80,9 +81,9 @@ class ChoiceFitter:
             )
         elif chosen.is_simulated:
             self.notes.append(f"The likelihood of {name} is simulated, so it varies a little with the seed.")
-        return self._share(sharing, name, chosen, self.subjects, with_intervals=True)
+        return self._share(parallel, name, chosen, self.subjects, with_intervals=True)
 
-    def _pilot(self, name: str, sharing: Sharing) -> Candidates:
+    def _pilot(self, name: str, parallel: Parallel) -> Candidates:
         """Choose between softmax and epsilon-greedy on a few subjects."""
         pilot = [
             each.start(_PILOT_STEPS)
@@ -91,7 +92,7 @@ class ChoiceFitter:
         scores = [
             sum(
                 each.log_likelihood
-                for each in self._share(sharing, name, option, pilot, with_intervals=False)
+                for each in self._share(parallel, name, option, pilot, with_intervals=False)
             )
             for option in self._options[name]
         ]
@@ -105,7 +106,7 @@ class ChoiceFitter:
 
     def _share(
         self,
-        sharing: Sharing,
+        parallel: Parallel,
         name: str,
         candidates: Candidates,
         subjects: list[History],
@@ -116,7 +117,7 @@ class ChoiceFitter:
             candidates.is_simulated or np.mean([len(each.choices) for each in subjects]) > _KERNEL_BOUND
         )
         work = partial(_fit_one, candidates, len(self.spaces.actions), with_intervals)
-        return sharing.map(name, work, subjects, in_threads=bool(candidates.form and is_heavy))
+        return parallel.map(name, work, subjects, in_threads=bool(candidates.form and is_heavy))
 
 
 def _fit_one(
@@ -126,19 +127,19 @@ def _fit_one(
     if history.problem:
         return Outcome(count, problems=[history.problem])
     score = candidates.scorer(history, pulse)
-    surface = search.Surface(score.log_likelihoods, len(ranges))
+    surface = optimiser.Surface(score.log_likelihoods, len(ranges))
     may_be_smooth = not any(each.is_whole for each in ranges.values())
     is_cheap = candidates.form is not None and not candidates.is_simulated
-    search.maximise(surface, may_be_smooth=may_be_smooth, is_cheap=is_cheap)
+    optimiser.maximise(surface, may_be_smooth=may_be_smooth, is_cheap=is_cheap)
     if not with_intervals:
         return Outcome(count, surface.best()[1])
     if ranges and candidates.is_simulated and candidates.paths == 1:
-        profiles.allow_for_noise(surface, candidates.reseeded().scorer(history, pulse).log_likelihoods)
+        intervals.allow_for_noise(surface, candidates.reseeded().scorer(history, pulse).log_likelihoods)
     axes = np.eye(len(ranges))
-    ends = profiles.extremes(surface, axes)
+    ends = intervals.extremes(surface, axes)
     peak, level = surface.best()
-    chances = score.chances(peak)
-    if impossible := (chances <= replay.FLOOR).sum():
+    probabilities = score.probabilities(peak)
+    if impossible := (probabilities <= replay.FLOOR).sum():
         cause = f"the agent gives no chance to {impossible:,} of the choices; free epsilon, or fix it above 0"
         return Outcome(count, problems=[cause])
     outcome = Outcome(
@@ -148,7 +149,7 @@ def _fit_one(
     for index, (name, scale) in enumerate(ranges.items()):
         best, low, high = (float(scale.at(point[index])) for point in (peak, *ends[index]))
         outcome.estimates[name] = Estimate.judged(
-            best, low, high, profiles.open_sides(surface, ends[index], axes[index], faces), scale
+            best, low, high, intervals.open_sides(surface, ends[index], axes[index], faces), scale
         )
     if candidates.paths > 1:  # intervals from this likelihood cover the truth far too seldom
         outcome.is_approximate = True
@@ -158,5 +159,5 @@ def _fit_one(
     outcome.figures["pseudo_r2"] = 1 - level / by_chance
     if ranges and level - len(ranges) <= by_chance:
         outcome.problems.append("it predicts no better than chance")
-    outcome.problems += yardsticks.doubts(history.choices, n_actions, chances)
+    outcome.problems += baselines.diagnose(history.choices, n_actions, probabilities)
     return outcome

@@ -20,7 +20,7 @@ _LARGEST_PIECE = 16
 
 
 @dataclass(frozen=True)
-class Sharing:
+class Parallel:
     workers: int
     shows_progress: bool
 
