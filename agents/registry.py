@@ -97,6 +97,9 @@ def _import(module: str) -> Any:
         raise checks.InputError(f"There is no module {module!r}; for a file, write file.py:Class") from None
 
 
+AGENT_FOLDERS: set[str] = set()  # of the files loaded so far; workers need them on their path too
+
+
 def _load_file(path: Path) -> Any:
     if not path.is_file():
         raise checks.InputError(f"There is no agent file {str(path)!r}")
@@ -105,6 +108,7 @@ def _load_file(path: Path) -> Any:
     assert spec is not None
     module = importlib.util.module_from_spec(spec)
     sys.modules[spec.name] = module  # dataclasses look it up while the file runs
+    AGENT_FOLDERS.add(str(path.resolve().parent))
     if str(path.resolve().parent) not in sys.path:  # like a script, it may import its neighbours
         sys.path.append(str(path.resolve().parent))
     try:

@@ -14,7 +14,7 @@ from motivcore import checks
 from motivlab.analysis.results import Result
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.condition import Cell, Condition
-from motivlab.experiments.experiment import conduct
+from motivlab.experiments.experiment import run_conditions
 
 Entrant = str | Maker | tuple[str | Maker, Mapping[str, Any]]
 
@@ -64,7 +64,7 @@ def compare(
     def add_score(result: Result) -> None:
         _score(result, env, options, cells[0].condition, subjects, workers)
 
-    return conduct(
+    return run_conditions(
         cells, subjects, workers=workers, out=out, executor=executor, progress=progress, amend=add_score
     )
 
@@ -99,7 +99,7 @@ def _score(
     except checks.InputError as error:
         result.remarks.append(f"There is no score, for want of a ceiling: {error}")
         return
-    rates = conduct(cells, subjects, workers=workers, progress=False).subjects
+    rates = run_conditions(cells, subjects, workers=workers, progress=False).subjects
     rates = rates.pivot(index="subject", columns="agent", values="reward_rate")
     floor, ceiling = rates["random"].mean(), rates["optimal"].mean()
     if ceiling <= floor or math.isclose(ceiling, floor):

@@ -26,7 +26,7 @@ _BYTES_A_ROW = 400
 _BYTES_A_STEP = 200
 
 
-def conduct(
+def run_conditions(
     cells: Sequence[Cell],
     subjects: int,
     *,

@@ -13,7 +13,7 @@ from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.compiled_loop import CompiledLoop
 from motivlab.experiments.engine.condition import Cell, Condition, agent_form
 from motivlab.experiments.engine.plain_loop import PlainLoop
-from motivlab.experiments.experiment import conduct
+from motivlab.experiments.experiment import run_conditions
 from motivlab.experiments.protocols import Change
 
 DEFAULT_SUBJECTS = 100
@@ -68,7 +68,7 @@ def run(
         curve=curve,
         record=record,
     )
-    return conduct(
+    return run_conditions(
         [Cell({}, condition)], subjects, workers=workers, out=out, executor=executor, progress=progress
     )
 

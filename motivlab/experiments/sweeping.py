@@ -15,7 +15,7 @@ from motivlab.analysis.results import Result
 from motivlab.experiments.comparing import name_of
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.condition import Cell, Condition
-from motivlab.experiments.experiment import MAX_SUBJECTS, conduct, require_rows
+from motivlab.experiments.experiment import MAX_SUBJECTS, require_rows, run_conditions
 from motivlab.experiments.running import DEFAULT_SUBJECTS
 
 MAX_CELLS = 10**6
@@ -63,7 +63,7 @@ def sweep(
             else:
                 arguments[key] = axes[key][label]
         cells.append(Cell(labels, Condition(maker, **arguments)))
-    return conduct(cells, subjects, workers=workers, out=out, executor=executor, progress=progress)
+    return run_conditions(cells, subjects, workers=workers, out=out, executor=executor, progress=progress)
 
 
 def _axis(key: str, values: Any, fixed: Mapping[str, Any]) -> dict[Any, Any]:

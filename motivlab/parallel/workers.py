@@ -4,20 +4,25 @@ Each function here takes `work(item, pulse)` and yields `(index, result)` as ite
 `pulse(done)` often: that is where it gets stopped. Close the generator to stop early.
 """
 
+import contextlib
 import os
 import signal
 import threading
 import time
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
 from itertools import islice
 from typing import Any
+
+import psutil
 
 from motivcore import checks
 
 Work = Callable[[Any, Callable[[float], None]], Any]
 Finished = Generator[tuple[int, Any], None, None]
 Watch = Callable[[float], None]  # hears the sum of what unfinished items have reported
+Numbered = Iterator[tuple[int, Any]]
+Running = dict[Future[Any], int]
 
 MAX_WORKERS = 4_096
 _PATIENCE = 1.0  # seconds that work gets in this process before it is worth starting others
@@ -68,54 +73,77 @@ def in_threads(work: Work, items: Sequence[Any], workers: int, watch: Watch = _i
 
 
 def in_processes(work: Work, items: Sequence[Any], workers: int, watch: Watch = _ignore) -> Finished:
-    """For plain Python. Work starts here, and moves to processes if it turns out to be long."""
-    deadline, first = time.monotonic() + _PATIENCE, 0
+    """For plain Python. Processes take a second to start, so short work is done without them.
+
+    Longer work gets them while this process finishes the item that it has begun.
+    """
+    waiting, running = iter(enumerate(items)), Running()
+    deadline, pool = time.monotonic() + _PATIENCE, None
 
     def pulse(done: float) -> None:
+        nonlocal pool
         watch(done)
-        if workers > 1 and first < len(items) - 1 and time.monotonic() > deadline:
-            raise _Stopped
+        others = min(workers, len(items) - index) - 1
+        if pool is None and others and time.monotonic() > deadline:
+            pool = stack.enter_context(_process_pool(min(workers, len(items) - index - 1)))
+            _submit(work, islice(waiting, others), pool, running)
 
-    try:
-        for first, item in enumerate(items):
+    with contextlib.ExitStack() as stack:
+        for index, item in waiting:
             pulse(0)
-            yield first, work(item, pulse)
-        return
-    except _Stopped:
-        pass
-    # Unlike the standard library's pool, loky sends classes from notebooks and needs no __main__ guard.
+            yield index, work(item, pulse)
+            if pool:
+                yield from _results(work, waiting, running, pool, 2 * workers, watch)
+
+
+@contextlib.contextmanager
+def _process_pool(workers: int) -> Iterator[Executor]:
+    """Unlike the standard library's pool, loky's sends classes from notebooks and needs no __main__ guard.
+
+    It is not kept for the next call, since its workers would miss later edits to the user's modules.
+    """
     from joblib.externals.loky import ProcessPoolExecutor
 
-    workers = min(workers, len(items) - first)
     pool = ProcessPoolExecutor(workers, initializer=_serve, initargs=(os.getpid(),), env=_ONE_THREAD)
     try:
-        for index, result in in_executor(work, items[first:], pool, 2 * workers, watch):
-            yield first + index, result
+        yield pool
     finally:
         pool.shutdown(kill_workers=True)
 
 
-def _serve(parent: int) -> None:
+def _serve(parent_id: int) -> None:
     """Leave Ctrl-C to the parent, and don't outlive it."""
-
-    def follow() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    threading.Thread(target=follow, daemon=True).start()
+    threading.Thread(target=_end_with, args=(parent_id,), daemon=True).start()
+
+
+def _end_with(process_id: int) -> None:
+    # os.getppid() can't tell: on Windows it goes on naming a parent that has died.
+    with contextlib.suppress(psutil.NoSuchProcess):
+        process = psutil.Process(process_id)
+        while process.is_running() and process.status() != psutil.STATUS_ZOMBIE:
+            time.sleep(0.5)
+    os._exit(1)
 
 
 def in_executor(
-    work: Work, items: Sequence[Any], executor: Executor, ahead: int, watch: Watch = _ignore
+    work: Work, items: Iterable[Any], executor: Executor, ahead: int, watch: Watch = _ignore
 ) -> Finished:
     """Keep at most `ahead` items submitted, so that results can't pile up."""
-    waiting, running = iter(enumerate(items)), dict[Future[Any], int]()
+    return _results(work, enumerate(items), {}, executor, ahead, watch)
+
+
+def _submit(work: Work, items: Numbered, executor: Executor, running: Running) -> None:
+    for index, item in items:
+        running[executor.submit(work, item, _ignore)] = index
+
+
+def _results(
+    work: Work, waiting: Numbered, running: Running, executor: Executor, ahead: int, watch: Watch
+) -> Finished:
     try:
         while True:
-            for index, item in islice(waiting, ahead - len(running)):
-                running[executor.submit(work, item, _ignore)] = index
+            _submit(work, islice(waiting, ahead - len(running)), executor, running)
             if not running:
                 return
             finished, _ = wait(running, 0.1, FIRST_COMPLETED)

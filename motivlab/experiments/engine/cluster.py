@@ -4,8 +4,12 @@ import contextlib
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Executor
+from dataclasses import dataclass
 from typing import Any
 
+import cloudpickle
+
+from agents import registry
 from motivcore.checks import InputError
 from motivlab.experiments.engine.columns import Tables
 from motivlab.experiments.engine.jobs import Job, simulate
@@ -20,24 +24,35 @@ def on_executor(jobs: Sequence[Job], executor: Any, watch: Watch) -> Finished:
     if not jobs:
         return
     ahead = _AHEAD_WHEN_RECORDING if jobs[0].condition.record else _AHEAD
+    parcels = (_Parcel(job, provenance.own_source(), list(registry.AGENT_FOLDERS)) for job in jobs)
     with _opened(executor) as pool:
         try:
-            yield from in_executor(
-                _simulate_same_code, [(job, provenance.own_source()) for job in jobs], pool, ahead, watch
-            )
+            yield from in_executor(_simulate_parcel, parcels, pool, ahead, watch)
         except CancelledError as error:
             raise ConnectionError(
                 "The scheduler dropped the work or stopped answering. With out=, the same call resumes it."
             ) from error
 
 
-def _simulate_same_code(task: tuple[Job, str], pulse: Callable[[float], None]) -> Tables:
-    job, source = task
-    if source != provenance.own_source():
+@dataclass
+class _Parcel:
+    """A job that any executor can send. The standard pickle can't send a class from a file or a notebook."""
+
+    job: Job | bytes
+    source: str
+    agent_folders: list[str]
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"job": self.job if isinstance(self.job, bytes) else cloudpickle.dumps(self.job)}
+
+
+def _simulate_parcel(parcel: _Parcel, pulse: Callable[[float], None]) -> Tables:
+    if parcel.source != provenance.own_source():
         raise InputError(
             "A worker runs another version of motivlab than this process; install the same one on both"
         )
-    return simulate(job, pulse)
+    sys.path += [folder for folder in parcel.agent_folders if folder not in sys.path]
+    return simulate(cloudpickle.loads(parcel.job) if isinstance(parcel.job, bytes) else parcel.job, pulse)
 
 
 @contextlib.contextmanager
