@@ -32,6 +32,7 @@ class BoxCode:
     def __init__(self, chamber: Chamber) -> None:
         self.space = gym.spaces.Box(-1, 1, (chamber.n_actions + 1,), np.float32)
         self._size, self._range = chamber.n_actions + 1, (chamber.min_latency, chamber.max_latency)
+        vars(self.space)["latency_range"] = self._range  # so that a saved model knows what its actions mean
 
     def decode(self, action: Any) -> tuple[int, float]:
         try:
@@ -61,6 +62,7 @@ class DiscreteCode:
         self.latencies = np.geomspace(chamber.min_latency, chamber.max_latency, count)
         self.pairs = [(a, latency) for a in range(chamber.n_actions) for latency in self.latencies.tolist()]
         self.space = gym.spaces.Discrete(len(self.pairs))
+        vars(self.space)["latency_range"] = (chamber.min_latency, chamber.max_latency)  # as for `BoxCode`
 
     def decode(self, action: Any) -> tuple[int, float]:
         try:

@@ -9,15 +9,13 @@ import gymnasium as gym
 import numpy as np
 
 from agents.base import Agent, Env, Transition
-from agents.sb3 import algorithms, interface
+from agents.sb3 import algorithms, interface, private
 from agents.sb3.presets import CHAMBER_REWARD_SCALE, preset
 from motivcore import checks
 
-_ENDLESS = 10**15
-
 
 class SB3Agent(Agent):
-    """Learns as it goes, through one unmodified `learn` call a life. `model` is the algorithm itself.
+    """Learns as it goes, through one call of the algorithm's own `learn`. `model` is the algorithm itself.
 
     Args:
         algorithm: A zoo name, which brings our preset, or a class, which brings its own defaults.
@@ -39,7 +37,7 @@ class SB3Agent(Agent):
     ) -> None:
         super().__init__(env, seed=seed)
         kind, in_chamber = algorithms.find(algorithm), interface.is_chamber(env)
-        from agents.sb3.relay import Learner
+        from agents.sb3.learn_adapter import LearnAdapter
 
         self._observations = interface.Observations(env.observation_space)
         self._actions = interface.actions_of(env, discrete=algorithms.needs_discrete(kind))
@@ -57,13 +55,13 @@ class SB3Agent(Agent):
         # A deep copy, since algorithms edit their policy_kwargs and action noise has a state.
         settings = copy.deepcopy(defaults | algorithms.checked_settings(kind, settings))
         spaces = self._observations.space, self._actions.space
-        self._learner = Learner(kind, *spaces, int(self.rng.integers(2**31)), settings)
+        self._adapter = LearnAdapter(kind, *spaces, int(self.rng.integers(2**31)), settings)
         self._schedules = algorithms.schedules(self.model, settings)
-        self._open(_ENDLESS)
+        self._steps_left, self._choice, self._last = math.inf, None, None
 
     @property
     def model(self) -> Any:
-        return self._learner.model
+        return self._adapter.model
 
     @property
     def discount(self) -> float | None:
@@ -72,7 +70,7 @@ class SB3Agent(Agent):
     @property
     def updates(self) -> int:
         """Stable-Baselines3's own count: gradient steps, or for PPO passes over a rollout."""
-        return int(self.model._n_updates)
+        return private.updates(self.model)
 
     @property
     def time_price(self) -> float:
@@ -81,31 +79,30 @@ class SB3Agent(Agent):
 
     @property
     def learning_rate(self) -> float:
-        return float(self.model.lr_schedule(self.model._current_progress_remaining))
+        return private.learning_rate(self.model)
 
     @learning_rate.setter
     def learning_rate(self, value: float) -> None:
-        self.model.learning_rate = checks.number("learning_rate", value, 0)
-        self.model._setup_lr_schedule()
+        private.set_learning_rate(self.model, checks.number("learning_rate", value, 0))
 
     def changeable(self) -> list[str]:
         # The other settings are copied into buffers and optimizers when the model is built.
         return ["learning_rate"]
 
     def begin(self, steps: int | None) -> None:
-        """Start a life, or a further stretch of one with all that has been learned."""
+        """Start a run, or a further stretch of one with all that has been learned.
+
+        Schedules span the steps announced so far. To train in stretches, announce their total first.
+        """
         if steps is None:
             self._check_needs_no_budget()
         else:
             steps = checks.integer("steps", steps, 1)
-            if steps + self.model.num_timesteps < (first := algorithms.steps_before_learning(self.model)):
-                warnings.warn(
-                    f"{type(self.model).__name__} will make no update in a life of {steps:,} steps: its "
-                    f"first comes after {first:,}. Lower n_steps or learning_starts, or give it more steps.",
-                    stacklevel=2,
-                )
-        self.close()
-        self._open(steps or _ENDLESS)
+        if self._choice is not None:  # `learn` awaits an outcome that will never come
+            self.close()
+        if steps is not None:
+            self._plan(self.model.num_timesteps + (self._last is not None) + steps)
+        self._steps_left = steps or math.inf
 
     def act(self, observation: Any) -> Any:
         # `learn` needs an action's outcome and the next observation together, so the work is done here.
@@ -113,19 +110,19 @@ class SB3Agent(Agent):
             return self._act_aside(observation)
         seen = self._observations.encode(observation)
         if self._last is not None:
-            action = self._learner.resume(self._outcome(self._last, observation), seen)
+            action = self._adapter.resume(self._outcome(self._last, observation), seen)
         else:
-            if self._steps_left == _ENDLESS:
+            if self._steps_left == math.inf:
                 self._check_needs_no_budget()
-            action = self._learner.start(seen, self._steps_left)
-        if not self._learner.is_learning:
-            raise RuntimeError(f"{type(self.model).__name__}.learn returned before the life's end")
+            action = self._adapter.start(seen)
+        if not self._adapter.is_learning:
+            raise RuntimeError(f"{type(self.model).__name__}.learn returned before the run's end")
         self._choice, self._last = (observation, self._actions.decode(action)), None
         return self._choice[1]
 
     def observe(self, transition: Transition) -> None:
         if not self._steps_left:
-            raise checks.InputError("This agent's life is over; call begin(steps) to give it more steps")
+            raise checks.InputError("This agent's steps are used up; call begin(steps) to give it more")
         if self._choice is None or not (
             _same(self.observation_space, transition.observation, self._choice[0])
             and _same(self.action_space, transition.action, self._choice[1])
@@ -136,17 +133,15 @@ class SB3Agent(Agent):
             )
         if not math.isfinite(transition.reward):
             raise checks.InputError(f"A step needs a finite reward; got {transition.reward!r}")
-        self._choice, self._last = None, transition
         self._steps_left -= 1
+        self._choice, self._last = None, transition if self._steps_left else None
         if not self._steps_left:
-            after = transition.next_observation
-            self._learner.resume(self._outcome(transition, after), self._observations.encode(after))
-            self.close()
+            self._adapter.pause(self._outcome(transition, transition.next_observation))
 
     def predict(
         self, observation: Any, state: Any = None, episode_start: Any = None, deterministic: bool = False
     ) -> tuple[Any, Any]:
-        with self._learner.globals:
+        with self._adapter.globals:
             action, state = self.model.predict(
                 self._observations.encode(observation), state, episode_start, deterministic
             )
@@ -159,11 +154,19 @@ class SB3Agent(Agent):
         return {"updates": self.updates}
 
     def close(self) -> None:
-        self._learner.stop()
-        self._open(0)
+        self._adapter.stop()
+        self._steps_left, self._choice, self._last = 0, None, None
 
-    def _open(self, steps: int) -> None:
-        self._steps_left, self._choice, self._last = steps, None, None
+    def _plan(self, total: int) -> None:
+        if total <= self._adapter.planned_steps:
+            return
+        self._adapter.planned_steps = total
+        if total < (first := algorithms.steps_before_learning(self.model)):
+            warnings.warn(
+                f"{type(self.model).__name__} will make no update in its first {total:,} steps: the first "
+                f"comes after {first:,}. Lower n_steps or learning_starts, or give it more steps.",
+                stacklevel=3,
+            )
 
     def _act_aside(self, observation: Any) -> Any:
         if self._choice is not None and _same(self.observation_space, observation, self._choice[0]):
@@ -181,7 +184,7 @@ class SB3Agent(Agent):
         if self._schedules:
             raise checks.InputError(
                 f"This {type(self.model).__name__} follows a schedule ({', '.join(self._schedules)}), so it "
-                "must know how many steps its life has. Pass steps= to the run, or call agent.begin(steps)"
+                "must know how many steps it has. Pass steps= to the run, or call agent.begin(steps)"
             )
 
 

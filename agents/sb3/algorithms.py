@@ -83,7 +83,7 @@ def checked_settings(algorithm: type, settings: Mapping[str, Any]) -> dict[str, 
 
 
 def schedules(model: Any, settings: Mapping[str, Any]) -> list[str]:
-    """Return the settings that move with the share of the life that has passed."""
+    """Return the settings that move with the share of the run that has passed."""
     names = [
         name for name in ("learning_rate", "clip_range", "clip_range_vf") if callable(settings.get(name))
     ]

@@ -52,7 +52,7 @@ class Actions:
     def __init__(self, space: gym.Space[Any]) -> None:
         self.space, self._start = space, getattr(space, "start", None)
         if isinstance(space, Discrete):
-            self.space = Discrete(int(space.n))
+            self.space = Discrete(int(space.n)) if space.start else space
         elif isinstance(space, MultiDiscrete):
             self.space = MultiDiscrete(space.nvec)
 
@@ -62,17 +62,20 @@ class Actions:
         return action + self._start if self._start.ndim else int(action) + int(self._start)
 
 
-def actions_of(env: Env, *, discrete: bool, count: int | None = None) -> Any:
-    """Return something with a `space` and a `decode`. `count` fixes the size of a discrete chamber's."""
+def actions_of(env: Env, *, discrete: bool) -> Any:
+    """Return something with a `space` and a `decode`."""
     if not takes_latencies(env):
         return Actions(env.action_space)
     from gym_vigor.adapters import DEFAULT_LATENCIES, BoxCode, DiscreteCode
     from gym_vigor.env import chamber_of
 
     chamber = chamber_of(env, "Stable-Baselines3's adapter")
-    if not discrete:
-        return BoxCode(chamber)
-    return DiscreteCode(chamber, max(2, count // chamber.n_actions) if count else DEFAULT_LATENCIES)
+    return DiscreteCode(chamber, DEFAULT_LATENCIES) if discrete else BoxCode(chamber)
+
+
+def latency_range(actions: gym.Space[Any]) -> tuple[float, float] | None:
+    """Return the seconds that a chamber adapter's actions span. Other spaces have none."""
+    return getattr(actions, "latency_range", None)
 
 
 def decode_each(actions: Any, chosen: Any) -> Any:

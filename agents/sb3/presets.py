@@ -24,13 +24,13 @@ _NETS = {"net_arch": [64, 64], "optimizer_kwargs": {"fused": True}}
 _PPO_NETS = _NETS | {"optimizer_kwargs": {"fused": True, "eps": 1e-5}}
 
 
-def epsilon(chance: float) -> dict[str, float]:
-    """Constant exploration. No preset has a schedule, so none needs to know how long its life will be."""
-    return {"exploration_initial_eps": chance, "exploration_final_eps": chance}
+def epsilon(probability: float) -> dict[str, float]:
+    """Constant exploration. No preset has a schedule, so none needs to know the run's length."""
+    return {"exploration_initial_eps": probability, "exploration_final_eps": probability}
 
 
-# For lives of about a thousand steps, at the discount of the tabular agents.
-_SHORT_LIFE: dict[str, dict[str, Any]] = {
+# For runs of about a thousand steps, at the discount of the tabular agents.
+_SHORT_RUN: dict[str, dict[str, Any]] = {
     "dqn": {
         "gamma": 0.9,
         "learning_rate": 1e-3,
@@ -103,7 +103,7 @@ def noise(deviations: ArrayLike) -> Any:
 
 def preset(name: str, actions: Space[Any], *, in_chamber: bool, given: Collection[str]) -> dict[str, Any]:
     """Return the settings that go under those `given` by the user."""
-    settings = dict((_CHAMBER if in_chamber else _SHORT_LIFE)[name])
+    settings = dict((_CHAMBER if in_chamber else _SHORT_RUN)[name])
     if any(each.startswith("exploration_") for each in given):  # half a schedule would be neither's
         settings = {key: value for key, value in settings.items() if not key.startswith("exploration_")}
     if name == "td3":  # it never explores otherwise

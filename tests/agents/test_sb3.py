@@ -11,6 +11,7 @@ import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
 
+import cloudpickle
 import gymnasium as gym
 import numpy as np
 import pandas as pd
@@ -44,7 +45,7 @@ def steps_of(env, agent, count, seed=0):
         yield action
 
 
-def live(env, agent, count, seed=0):
+def train(env, agent, count, seed=0):
     return list(steps_of(env, agent, count, seed))
 
 
@@ -77,12 +78,12 @@ def one_thread():
     ],
 )
 @pytest.mark.usefixtures("one_thread")
-def test_a_life_of_several_episodes_ends_in_the_weights_of_plain_learn(algorithm, env_id, settings):
+def test_a_run_of_several_episodes_ends_in_the_weights_of_plain_learn(algorithm, env_id, settings):
     env = gym.make(env_id, max_episode_steps=14)
     agent = SB3Agent(env, algorithm, seed=3, **settings)
     at_birth = weights(agent.model)
     agent.begin(64)
-    live(env, agent, 64, seed=agent.model.seed)
+    train(env, agent, 64, seed=agent.model.seed)
     settings = copy.deepcopy(settings)  # plain SAC edits them
     plain = algorithm("MlpPolicy", gym.make(env_id, max_episode_steps=14), seed=agent.model.seed, **settings)
     assert torch.equal(weights(agent.model), weights(plain.learn(64)))
@@ -90,7 +91,7 @@ def test_a_life_of_several_episodes_ends_in_the_weights_of_plain_learn(algorithm
     assert agent.summary() == {"updates": plain._n_updates}
 
 
-def test_a_baseline_lives_the_same_steps_and_phases_as_any_agent():
+def test_a_baseline_gets_the_same_steps_and_phases_as_any_agent():
     result = motivlab.compare(LINEAR, ["q-learning", "ppo"], env_kwargs=SHORT, subjects=2, record=True)
     ours, theirs = (result.steps[result.steps["agent"] == name] for name in ("q-learning", "ppo"))
     assert theirs["step"].tolist() == ours["step"].tolist() == [*range(70)] * 2
@@ -99,12 +100,12 @@ def test_a_baseline_lives_the_same_steps_and_phases_as_any_agent():
 
 
 @pytest.mark.parametrize("name", ["dqn", "ppo", "a2c"])
-def test_presets_learn_within_a_default_life(name):
+def test_presets_learn_within_a_default_run(name):
     # In the full world most subjects get lost in the ring, so a few of them would test only their luck.
     safe = {"env_kwargs": {"phases": [("safe", 1050)], "n_neutral": 3, "n_aftereffect": 1}, "workers": 1}
-    chance = motivlab.run(LINEAR, "random", subjects=100, **safe).subjects["healthy_rewards"]
+    at_random = motivlab.run(LINEAR, "random", subjects=100, **safe).subjects["healthy_rewards"]
     learned = motivlab.run(LINEAR, name, subjects=3, **safe).subjects["healthy_rewards"]
-    assert learned.mean() > chance.max()
+    assert learned.mean() > at_random.max()
 
 
 def test_a_bare_algorithm_class_is_an_agent_and_a_bare_model_points_to_frozen():
@@ -115,8 +116,8 @@ def test_a_bare_algorithm_class_is_an_agent_and_a_bare_model_points_to_frozen():
 
 
 def test_ppo_reaches_nine_tenths_of_the_best_rate_on_a_ratio_schedule():
-    life = {"env_kwargs": {"schedule": "RR10"}, "steps": 52_000, "curve": 4}
-    result = motivlab.run("FreeOperant-v0", "ppo", subjects=1, progress=False, **life)
+    run = {"env_kwargs": {"schedule": "RR10"}, "steps": 52_000, "curve": 4}
+    result = motivlab.run("FreeOperant-v0", "ppo", subjects=1, progress=False, **run)
     assert result.curve["reward_rate"].iloc[-1] > 0.9 * 10.05
 
 
@@ -128,16 +129,16 @@ def test_agents_in_one_loop_disturb_neither_each_other_nor_the_caller():
     alone = list(zip(list(fresh("dqn")), list(fresh("ppo"))))
     np.random.standard_normal(3)  # leaves a spare normal draw in NumPy's state
     before = global_states()
-    lives = zip(fresh("dqn"), fresh("ppo"))
+    runs = zip(fresh("dqn"), fresh("ppo"))
     assert global_states() == before
     for expected in alone:
         torch.rand(1), np.random.standard_normal(), random.random()
         before = global_states()
-        assert next(lives) == expected
+        assert next(runs) == expected
         assert global_states() == before
 
 
-def test_the_seed_alone_decides_a_life(monkeypatch):
+def test_the_seed_alone_decides_a_run(monkeypatch):
     def run(**options):
         options = {"env_kwargs": SHORT, "subjects": 3, "record": True, "progress": False} | options
         return motivlab.run(LINEAR, "dqn", **options).steps
@@ -168,10 +169,10 @@ def test_an_exception_reaches_the_caller_and_nothing_is_left_behind(tmp_path, mo
     assert not list(tmp_path.iterdir())
 
 
-def test_an_agent_dropped_in_mid_life_is_freed():
+def test_an_agent_dropped_in_mid_run_is_freed():
     env = gym.make(LINEAR)
     agent = agents.make("ppo", env, seed=0)
-    live(env, agent, 5)
+    train(env, agent, 5)
     model = weakref.ref(agent.model)
     del agent
     gc.collect()
@@ -189,17 +190,89 @@ def test_training_twice_goes_on_from_what_was_learned():
     env = gym.make(LINEAR)
     agent = agents.make("a2c", env, seed=0, n_steps=5)
     motivlab.train(env, agent, 20, seed=0)
-    with pytest.raises(InputError, match="life is over"):
-        live(env, agent, 1)
+    with pytest.raises(InputError, match="steps are used up"):
+        train(env, agent, 1)
     motivlab.train(env, agent, 30, seed=1)
     assert (agent.model.num_timesteps, agent.updates) == (50, 10)
+
+
+ROLLOUTS = [
+    (sb3.PPO, "CartPole-v1", {"n_steps": 32, "batch_size": 32, "n_epochs": 4, **TINY}, 28),
+    (sb3.PPO, "Pendulum-v1", {"n_steps": 20, "batch_size": 20, "n_epochs": 1, **TINY}, 12),
+    (sb3.A2C, "FrozenLake-v1", {"n_steps": 48, "learning_rate": lambda left: 0.01 * left, **TINY}, 5),
+    (sb3.DQN, "CartPole-v1", {**REPLAY, "train_freq": 16, "learning_starts": 70}, 11),
+    (sb3.SAC, "Pendulum-v1", {"train_freq": 40, **REPLAY}, 6),
+    (sb3.TD3, "Pendulum-v1", {"train_freq": (2, "episode"), **REPLAY}, 4),
+]
+
+
+@pytest.mark.parametrize(("algorithm", "env_id", "settings", "updates"), ROLLOUTS)
+def test_eight_calls_of_train_learn_as_one_does(algorithm, env_id, settings, updates):
+    class Restarts(gym.Wrapper):
+        """Starts each 30 steps from a seed of their own, as the eight calls do."""
+
+        count = 0
+
+        def reset(self, *, seed=None, options=None):
+            return self.env.reset(seed=self.count // 30 if self.count % 30 == 0 else None)
+
+        def step(self, action):
+            after, reward, terminated, truncated, info = self.env.step(action)
+            self.count += 1
+            return after, reward, terminated, truncated or self.count % 30 == 0, info
+
+    env = gym.make(env_id)
+    whole, in_parts = (SB3Agent(env, algorithm, seed=0, **settings) for _ in range(2))
+    motivlab.train(Restarts(env), whole, 240)
+    in_parts.begin(240)  # for the schedules of A2C and DQN here
+    for call in range(8):
+        motivlab.train(env, in_parts, 30, seed=call)
+        assert torch.is_grad_enabled()
+    assert in_parts.updates == whole.updates == updates
+    assert torch.equal(weights(in_parts.model), weights(whole.model))
+
+
+@pytest.mark.filterwarnings("ignore:.* will make no update")
+@pytest.mark.parametrize(("name", "updates"), [("ppo", 28), ("a2c", 48), ("dqn", 104)])
+def test_the_presets_need_no_word_of_the_total(name, updates):
+    env = gym.make(LINEAR)
+    agent = agents.make(name, env, seed=0)
+    for _ in range(16):
+        motivlab.train(env, agent, 15)
+    assert agent.updates == updates
+
+
+def test_a_schedule_is_stretched_over_further_steps_and_never_runs_past_its_end():
+    env = gym.make(LINEAR)
+    agent = agents.make("a2c", env, seed=0, n_steps=20, learning_rate=lambda left: 0.01 * left)
+    for _ in range(2):
+        motivlab.train(env, agent, 25)
+    assert (agent.updates, agent.learning_rate) == (2, pytest.approx(0.01 * (1 - 40 / 50)))
+
+
+def test_between_calls_an_agent_can_be_saved_copied_and_moved_to_another_thread(tmp_path):
+    env = gym.make(LINEAR)
+    agent = agents.make("a2c", env, seed=0)
+    motivlab.train(env, agent, 12)
+    assert type(agent.model) is sb3.A2C
+    agent.model.save(tmp_path / "model")
+    assert torch.equal(weights(sb3.A2C.load(tmp_path / "model")), weights(agent.model))
+    twin = pickle.loads(cloudpickle.dumps(agent))  # SB3 2.6's models hold lambdas
+    motivlab.train(env, twin, 10)
+    assert (agent.updates, twin.updates) == (2, 4)
+    with ThreadPoolExecutor(1) as thread:
+        with pytest.raises(InputError, match=r"agent\.close"):
+            thread.submit(motivlab.train, env, agent, 10).result()
+        agent.close()
+        thread.submit(motivlab.train, env, agent, 10).result()
+    assert agent.updates == 4
 
 
 def test_an_early_reset_ends_the_episode_for_the_algorithm_too():
     env = gym.make("CartPole-v1")
     agent = agents.make("dqn", env, seed=0)
-    live(env, agent, 3, seed=0)
-    live(env, agent, 2, seed=1)
+    train(env, agent, 3, seed=0)
+    train(env, agent, 2, seed=1)
     buffer = agent.model.replay_buffer
     assert buffer.timeouts[:4, 0].tolist() == [0, 0, 1, 0]
     np.testing.assert_array_equal(buffer.observations[3, 0], env.reset(seed=1)[0])
@@ -216,15 +289,15 @@ def test_a_step_that_the_agent_did_not_choose_is_refused():
 
 
 @pytest.mark.parametrize("settings", [{"exploration_fraction": 0.5}, {"learning_rate": lambda left: left}])
-def test_a_schedule_needs_the_length_of_the_life(settings):
+def test_a_schedule_needs_the_length_of_the_run(settings):
     with pytest.raises(InputError, match="steps="):
         motivlab.run("FreeOperant-v0", "dqn", agent_kwargs=settings, subjects=1)
     with pytest.raises(InputError, match=r"begin\(steps\)"):
         agents.make("dqn", gym.make(LINEAR), **settings).act(0)
 
 
-def test_a_life_too_short_for_one_update_is_pointed_out():
-    with pytest.warns(UserWarning, match="no update in a life of 70 steps"):
+def test_a_run_too_short_for_one_update_is_pointed_out():
+    with pytest.warns(UserWarning, match="no update in its first 70 steps"):
         result = motivlab.run(
             LINEAR, SB3Agent, agent_kwargs={"algorithm": sb3.PPO}, env_kwargs=SHORT, subjects=1
         )
@@ -234,12 +307,12 @@ def test_a_life_too_short_for_one_update_is_pointed_out():
 def test_a_protocol_can_stop_learning_and_can_set_nothing_that_would_be_ignored():
     env = gym.make(LINEAR)
     agent = agents.make("a2c", env, seed=0)
-    life = steps_of(env, agent, 40)
+    run = steps_of(env, agent, 40)
     for _ in range(12):
-        next(life)
+        next(run)
     motivlab.Change(12, agent={"learning_rate": 0}).apply(env, agent)
     before, updates = weights(agent.model), agent.updates
-    list(life)
+    list(run)
     assert agent.updates > updates
     assert torch.equal(weights(agent.model), before)
     with pytest.raises(InputError, match="Allowed: learning_rate"):
@@ -263,7 +336,7 @@ def test_dict_observations_reach_the_algorithm_whole():
     space = gym.spaces.Dict(cart=env.observation_space, side=gym.spaces.Discrete(2))
     env = gym.wrappers.TransformObservation(env, lambda seen: {"cart": seen, "side": 1}, space)
     agent = agents.make("dqn", env, seed=0)
-    live(env, agent, 40)
+    train(env, agent, 40)
     stored = agent.model.replay_buffer.observations
     np.testing.assert_array_equal(stored["cart"][0, 0], env.reset(seed=0)[0]["cart"])
     assert stored["side"][:39].all()
@@ -272,12 +345,12 @@ def test_dict_observations_reach_the_algorithm_whole():
 
 def test_tuple_observations_and_actions_that_start_from_one():
     agent = agents.make("a2c", OddSpaces(), seed=0)
-    assert set(live(OddSpaces(), agent, 100)) == {1, 2}
+    assert set(train(OddSpaces(), agent, 100)) == {1, 2}
     assert agent.best_action((6, 0)) == 2
 
 
 @pytest.mark.parametrize("name", ["dqn", "ppo", "a2c", "sac", "td3"])
-def test_every_algorithm_lives_a_session_in_the_chamber_unaided(name):
+def test_every_algorithm_runs_a_session_in_the_chamber_unaided(name):
     result = motivlab.run(
         "FreeOperant-v0", name, env_kwargs={"schedule": "RI40/RI120"}, subjects=1, record=True
     )
