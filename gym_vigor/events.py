@@ -12,6 +12,8 @@ from motivcore import checks
 KINDS = ("press", "press2", "poke", "other", "reward", "eat")  # simultaneous events come in this order
 PRESSES = ("press", "press2")
 COLUMNS = ("subject", "time", "event")
+NO_EVENT = "none"  # the one row of a session in which nothing happened, which keeps it in every mean
+SESSION_COLUMNS = ("session", "day", "date", "start_time", "box", "file")
 _FLAGS = tuple("pellet" if kind == "reward" else kind for kind in KINDS)
 
 
@@ -24,6 +26,11 @@ def from_steps(steps: pd.DataFrame) -> pd.DataFrame:
     table = pd.DataFrame({"subject": steps["subject"].to_numpy()[rows], "time": times[rows], "event": names})
     table.attrs["kinds"] = KINDS
     return table
+
+
+def session_columns(events: pd.DataFrame) -> list[str]:
+    """Return the columns that tell one subject's sessions apart."""
+    return [name for name in SESSION_COLUMNS if name in events]
 
 
 def recorded_kinds(events: pd.DataFrame) -> list[str]:

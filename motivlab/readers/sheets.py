@@ -17,16 +17,17 @@ import pandas as pd
 
 from motivcore import checks
 from motivcore.checks import InputError
-from motivlab.readers.files import check_size, checked_path, read_text
+from motivlab.readers.files import OtherKindOfFileError, check_size, checked_path, read_text
 
 HEADER_SEARCH = 200  # lines
+SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ",;\t| "
 _TEXT = "string[pyarrow]"
 
 
 def tidy(name: object) -> str:
-    """Remove the differences between names that nobody can see."""
-    words = unicodedata.normalize("NFC", str(name)).split()
+    """Remove the differences between names that nobody can see, and the apostrophe that guards a formula."""
+    words = unicodedata.normalize("NFC", re.sub(r"^'(?=[-=+@])", "", str(name))).split()
     return "".join(filter(str.isprintable, " ".join(words)))
 
 
@@ -85,13 +86,14 @@ def _find_header(path: Path, rows: Iterable[tuple[Any, Sequence[str]]], required
         nearest = nearest or row
     missing = ", ".join(repr(name) for name in required if key(name) not in map(key, nearest))
     found = ", ".join(repr(name.strip()[:40]) for name in nearest[:20] if name.strip()) or "nothing"
-    raise InputError(f"{path} has no column {missing}. Its header has {found}; state your own column names")
+    error = InputError if wanted & set(map(key, nearest)) else OtherKindOfFileError
+    raise error(f"{path} has no column {missing}. Its header has {found}; state your own column names")
 
 
 def _from_text(path: Path, required: Sequence[str], text: str) -> tuple[Sequence[str], pd.DataFrame, str]:
     lines = text.split("\n", HEADER_SEARCH)
     if any(re.match(r"(?i)MSN: ", line) for line in lines[:20]):
-        raise InputError(f"{path} is a Med-PC file; read it with read_medpc, or with --array")
+        raise OtherKindOfFileError(f"{path} is a Med-PC file; read it with read_medpc, or with --array")
     candidates = (
         ((index, separator), next(csv.reader([line[:100_000]], delimiter=separator, skipinitialspace=True)))
         for index, line in enumerate(lines[:HEADER_SEARCH])
