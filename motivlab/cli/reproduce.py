@@ -7,6 +7,8 @@ from typer import Argument, Option
 
 from motivlab.cli import options as shared
 
+_LONGEST_LABEL = 80
+
 
 def reproduce(
     names: Annotated[
@@ -25,12 +27,15 @@ def reproduce(
     from motivlab.analysis.tables import show
     from motivlab.studies.base import StudySettings
 
-    parts = report.write(studies.select(names or studies.PAPERS), StudySettings(quick, seed, workers), out)
+    chosen, label = studies.select(names or studies.PAPERS), "+".join(sorted(set(names or ["papers"])))
+    page, parts = report.write(chosen, StudySettings(quick, seed, workers), out, label[:_LONGEST_LABEL])
     if not (claims := report.claims(parts)).empty:
         show(claims, lines=True)
     for part in parts:
-        for remark in part.finding.remarks:
+        for remark in part.result.remarks:
             print(f"{part.name}: {remark}")
     if quick:
         print("These are small samples. Leave out --quick for figures to quote.")
-    print(f"The report is {out / 'index.html'}")
+    if page.parent != out:
+        print(f"The report in {out} has more studies or larger samples, and was kept.")
+    print(f"The report is {page}")

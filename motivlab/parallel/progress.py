@@ -4,6 +4,7 @@ import sys
 import time
 
 from rich.console import Console
+from rich.markup import escape
 from rich.progress import Progress as Bar
 
 _QUIET_SECONDS = 1.5
@@ -25,7 +26,7 @@ class Progress:
                 self._bar = Bar(
                     console=Console(stderr=True), transient=True, auto_refresh=False, redirect_stdout=False
                 )
-                self._task = self._bar.add_task(self._title, total=self._total)
+                self._task = self._bar.add_task(escape(self._title), total=self._total)
                 self._bar.start()
             if now - self._last_line > 0.1:
                 self._bar.update(self._task, completed=done, refresh=True)

@@ -1,6 +1,5 @@
 """Running studies and writing their report: one page, with a figure and tables for each study."""
 
-import base64
 import sys
 import time
 from collections import Counter
@@ -8,69 +7,96 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
-import jinja2
 import pandas as pd
 
 from motivcore import checks
-from motivcore.files import replacing
+from motivcore.files import Output
 from motivlab.analysis.tables import write_csv
-from motivlab.experiments.storage import provenance
 from motivlab.parallel import workers
+from motivlab.report import pages
+from motivlab.report.earlier import CLAIMS, PAGE, QUICK_COLUMN, QUICK_NOTICE, EarlierReport
 from motivlab.studies.base import Claim, Collection, StudyResult, StudySettings
-
-_DOTS_AN_INCH = 160
-_SIGNATURE = '<meta name="generator" content="motivlab">'
 
 
 class Part(NamedTuple):
     name: str
     collection: Collection
-    finding: StudyResult
+    result: StudyResult
 
 
-def write(collections: Sequence[Collection], settings: StudySettings, folder: Path) -> list[Part]:
+class Report(NamedTuple):
+    page: Path
+    parts: list[Part]
+
+
+def write(
+    collections: Sequence[Collection], settings: StudySettings, folder: Path, label: str = "part"
+) -> Report:
+    """Run the studies, and write their report in `folder`.
+
+    If a report there has more studies or larger samples, this one goes in a subfolder: `quick`, or `label`.
+    """
     checks.integer("seed", settings.seed, 0, 2**32 - 1)
     workers.count(settings.workers)
-    page = folder / "index.html"
-    if page.exists() and _SIGNATURE.encode() not in page.read_bytes():
-        raise checks.InputError(f"{page} is not a report of motivlab's; choose another folder")
-    folder.mkdir(parents=True, exist_ok=True)
+    studies = [(name, each, study) for each in collections for name, study in each.studies.items()]
+    names = [name for name, _, _ in studies]
+    earlier = EarlierReport(folder)
+    while not earlier.is_covered_by(names, quick=settings.quick):
+        folder /= "quick" if settings.quick and not earlier.is_quick else label
+        earlier = EarlierReport(folder)
+    earlier.adopt()
+    output = Output(folder)
+    output.claim(PAGE, CLAIMS, *(f"{name}.{kind}" for name in names for kind in ("csv", "png")))
     parts = []
-    for collection in collections:
-        for name, study in collection.studies.items():
-            began = time.monotonic()
-            parts.append(Part(name, collection, study(settings)))
-            print(f"{name}: {time.monotonic() - began:.1f} s", file=sys.stderr)
+    for name, collection, study in studies:
+        began = time.monotonic()
+        parts.append(Part(name, collection, study(settings)))
+        print(f"{name}: {time.monotonic() - began:.1f} s", file=sys.stderr)
     # Nothing is written until all has run, so a stopped run can't mix its files into an older report.
-    images = {part.name: _save(part, folder) for part in parts}
-    write_csv(claims(parts), folder / "claims.csv")
-    templates = jinja2.Environment(
-        loader=jinja2.PackageLoader(__name__, "."), autoescape=True, undefined=jinja2.StrictUndefined
-    )
-    text = templates.get_template("index.html.jinja").render(
-        collections=collections,
-        parts=parts,
-        images=images,
-        settings=settings,
-        verdicts=Counter(claims(parts)["verdict"]),
-        versions=provenance.versions(),
-    )
-    with replacing(page) as scratch:
-        scratch.write_text(text, encoding="utf-8")
-    return parts
+    written = _save(output, collections, parts, settings)
+    output.remove(*set(earlier.files) - written)
+    return Report(folder / PAGE, parts)
 
 
 def claims(parts: Sequence[Part]) -> pd.DataFrame:
-    rows = [(part.name, *map(str, claim)) for part in parts for claim in part.finding.claims]
+    rows = [(part.name, *map(str, claim)) for part in parts for claim in part.result.claims]
     return pd.DataFrame(rows, columns=["study", *Claim._fields])
 
 
-def _save(part: Part, folder: Path) -> str:
-    """Write a study's files, and return its picture for the page."""
-    write_csv(part.finding.table, folder / f"{part.name}.csv")
-    for name, table in part.finding.more_tables.items():
-        write_csv(table, folder / f"{part.name}-{name}.csv")
-    picture = folder / f"{part.name}.png"
-    with replacing(picture) as scratch:
-        part.finding.figure.savefig(scratch, format="png", dpi=_DOTS_AN_INCH)
-    return base64.b64encode(picture.read_bytes()).decode()
+def _save(
+    output: Output, collections: Sequence[Collection], parts: Sequence[Part], settings: StudySettings
+) -> set[str]:
+    """Write the report's files, and return their names."""
+    written = set()
+
+    def free(name: str) -> str:
+        # Some names are known only now, and finished studies are not thrown away over a name.
+        written.add(name := output.free_name(name))
+        return name
+
+    def save_table(name: str, table: pd.DataFrame) -> str:
+        with output.writing(name := free(name)) as scratch:
+            write_csv(table.assign(**{QUICK_COLUMN: True}) if settings.quick else table, scratch)
+        return name
+
+    images, tables = {}, {}
+    for name, _, result in parts:
+        notice = QUICK_NOTICE if settings.quick else None
+        images[name] = pages.write_figure(output, free(f"{name}.png"), result.figure, notice)
+        own = {name: result.table} | {f"{name}-{more}": table for more, table in result.more_tables.items()}
+        tables[name] = [save_table(f"{stem}.csv", table) for stem, table in own.items()]
+    save_table(CLAIMS, claims(parts))
+    pages.write_page(
+        output,
+        PAGE,
+        "studies.html.jinja",
+        title="motivlab report",
+        collections=collections,
+        parts=parts,
+        images=images,
+        tables=tables,
+        settings=settings,
+        quick_notice=QUICK_NOTICE,
+        verdicts=Counter(claims(parts)["verdict"]),
+    )
+    return written

@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 import motivlab
-from motivlab.parallel import workers
+from motivlab.parallel import progress, workers
 
 AGENT_FILE = """
 import neighbour_{0}
@@ -78,3 +78,13 @@ def test_an_agent_from_a_file_runs_in_a_standard_pool(method, tmp_path, assert_s
         assert_same(
             *(motivlab.run(*arguments, subjects=2, workers=1, executor=each) for each in (pool, None))
         )
+
+
+def test_a_title_on_a_terminal_stays_text(monkeypatch, capsys):
+    monkeypatch.setattr(progress, "_QUIET_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    bar = progress.Progress("Fitting q[/fixed]", 2)
+    bar.update(1)
+    bar.close()
+    assert "q[/fixed]" in capsys.readouterr().err

@@ -1,5 +1,10 @@
+import os
+import shutil
+from pathlib import Path
+
 import pandas as pd
 import pytest
+from PIL import Image
 
 from motivcore.plotting import panels
 from motivlab import report, studies
@@ -43,7 +48,7 @@ def test_a_quick_report_holds_every_study(name, tmp_path):
     page, claims = (tmp_path / "index.html").read_text("utf-8"), pd.read_csv(tmp_path / "claims.csv")
     assert page.count("data:image/png;base64") == len(collection.studies)
     assert all(len(pd.read_csv(tmp_path / f"{study}.csv")) for study in collection.studies)
-    assert list(claims) == ["study", "claim", "paper", "measured", "verdict"]
+    assert list(claims) == ["study", "claim", "paper", "measured", "verdict", "quick_run"]
     assert set(claims["study"]) == (set() if name == "new" else set(collection.studies))
     assert not claims["measured"].astype(str).str.contains("nan").any()
 
@@ -56,5 +61,79 @@ def test_text_stays_text_and_another_page_is_left_alone(tmp_path):
     assert "&lt;script&gt;" in (tmp_path / "index.html").read_text("utf-8")
     assert pd.read_csv(tmp_path / "claims.csv")["paper"][0] == "'=1+1"
     (tmp_path / "index.html").write_text("my own")
-    with pytest.raises(ValueError, match="not a report"):
+    with pytest.raises(ValueError, match="would be overwritten"):
         report.write(collections, StudySettings(), tmp_path)
+
+
+def toy(*names, ran=None):
+    def study(settings):
+        if ran is not None:
+            ran.append(settings)
+        table = pd.DataFrame({"subjects": [settings.size(900, 48)]})
+        claim = Claim("claim", "paper", "measured", Verdict.PARTLY)
+        return StudyResult("title", "method", table, panels()[0], [claim], more_tables={"more": table})
+
+    return [Collection("title", "introduction", dict.fromkeys(names, study))]
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir() if file.is_file()}
+
+
+@pytest.mark.parametrize("name", ["a.csv", "a.png", "claims.csv", "index.html"])
+@pytest.mark.parametrize("was_ours", [False, True])
+def test_a_users_file_is_refused_before_any_study_runs(tmp_path, name, was_ours):
+    if was_ours:
+        report.write(toy("a"), StudySettings(), tmp_path)
+    with (tmp_path / name).open("a") as file:
+        file.write("mine")
+    before, ran = contents(tmp_path), []
+    with pytest.raises(ValueError, match=f"{name} would be overwritten"):
+        report.write(toy("a", ran=ran), StudySettings(), tmp_path)
+    assert (contents(tmp_path), ran) == (before, [])
+
+
+def test_a_name_that_is_known_only_after_the_run_loses_neither_file(tmp_path):
+    (tmp_path / "a-more.csv").write_text("mine")
+    page = report.write(toy("a"), StudySettings(), tmp_path).page
+    assert (tmp_path / "a-more.csv").read_text() == "mine"
+    assert pd.read_csv(tmp_path / "a-more-2.csv")["subjects"][0] == 900
+    assert 'href="a-more-2.csv"' in page.read_text("utf-8")
+
+
+def test_a_full_report_survives_smaller_ones(tmp_path):
+    report.write(toy("a", "b"), StudySettings(quick=True), tmp_path)
+    assert report.write(toy("a", "b"), StudySettings(), tmp_path).page == tmp_path / "index.html"
+    full = contents(tmp_path)
+    assert not any(b"quick" in full[name] for name in full if name.endswith(".csv"))
+    smaller = [("ab", True, "quick"), ("a", False, "part"), ("a", True, "quick/part"), ("ab", True, "quick")]
+    for names, quick, subfolder in smaller:
+        page = report.write(toy(*names), StudySettings(quick), tmp_path).page
+        assert (page.parent, contents(tmp_path)) == (tmp_path / subfolder, full)
+    (tmp_path / "index.html").unlink()
+    report.write(toy("a", "b"), StudySettings(quick=True), tmp_path)
+    assert pd.read_csv(tmp_path / "a.csv")["subjects"][0] == 900
+
+
+def test_every_file_of_a_quick_report_says_so(tmp_path):
+    report.write(toy("a"), StudySettings(quick=True), tmp_path)
+    assert [pd.read_csv(file)["quick_run"].all() for file in tmp_path.glob("*.csv")] == [True] * 3
+    assert "quick run" in (tmp_path / "index.html").read_text("utf-8")
+    with Image.open(tmp_path / "a.png") as picture:
+        assert "quick run" in picture.info["Warning"]
+
+
+def test_a_report_of_release_0_1_0_is_ours_until_edited(tmp_path):
+    stored = Path(__file__).parents[1] / "stored" / "format-1" / "report"
+    folder = shutil.copytree(stored, tmp_path / "report", copy_function=shutil.copyfile)
+    for file in folder.iterdir():
+        os.utime(file, (1e9, 1e9))
+    for name in ("a.csv", "claims.csv", "index.html"):
+        edited = shutil.copytree(folder, tmp_path / name)
+        (edited / name).write_bytes((edited / name).read_bytes() + b"mine")
+        with pytest.raises(ValueError, match=f"{name} would be overwritten, but motivlab didn't write it"):
+            report.write(toy("a"), StudySettings(), edited)
+    assert report.write(toy("a"), StudySettings(quick=True), folder).page.parent == folder / "quick"
+    assert report.write(toy("a"), StudySettings(), folder).page.parent == folder
+    assert pd.read_csv(folder / "a.csv")["subjects"][0] == 900
+    assert not (folder / "a-old.csv").exists()

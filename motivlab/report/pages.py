@@ -1,0 +1,40 @@
+"""Writing a web page that stands alone. Its template lies in this folder and extends `page.html.jinja`."""
+
+import base64
+import io
+from typing import Any
+
+import jinja2
+from matplotlib.figure import Figure
+
+from motivcore.files import Output
+from motivlab.experiments.storage import provenance
+
+_DOTS_AN_INCH = 160
+
+
+def write_page(output: Output, name: str, template: str, *, title: str, **values: Any) -> None:
+    """Fill in a template, in which users' text stays text, and save it as the file `name`."""
+    templates = jinja2.Environment(
+        loader=jinja2.PackageLoader("motivlab.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
+    )
+    text = templates.get_template(template).render(title=title, versions=provenance.versions(), **values)
+    with output.writing(name) as scratch:
+        scratch.write_text(text, encoding="utf-8")
+
+
+def write_figure(output: Output, name: str, figure: Figure, notice: str | None = None) -> str:
+    """Save a figure as the PNG file `name`, under any notice. Return it as the `src` of a page's image."""
+    png = io.BytesIO()
+    if notice:
+        figure.text(0.5, 1.0, notice, ha="center", va="bottom", color="#b03a00", weight="bold")
+    figure.savefig(
+        png,
+        format="png",
+        dpi=_DOTS_AN_INCH,
+        bbox_inches="tight" if notice else None,
+        metadata={"Warning": notice},
+    )
+    with output.writing(name) as scratch:
+        scratch.write_bytes(png.getvalue())
+    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
