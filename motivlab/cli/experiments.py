@@ -8,15 +8,19 @@ from typer import Argument, Option
 
 import motivlab
 from motivcore.checks import InputError
+from motivcore.files import Output
 from motivlab.cli import options as shared
 from motivlab.cli.options import assignments
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from motivlab.analysis.results import Result
 
 Env = Annotated[str, Argument(metavar="ENV", help="A Gymnasium id, such as AddictionLinear-v0.")]
 _AGENT_HELP = "A name in the zoo, module:Class or file.py:Class."
 _MOST_ROWS_SHOWN = 60
+_FIGURE, _WINS = "figure.png", "wins.csv"
 
 
 def run(
@@ -36,6 +40,7 @@ def run(
     """Run a population of one agent in one env."""
     if (record or internal) and out is None:
         raise InputError("Recorded steps need a folder: add --out DIR")
+    _claim(out, _FIGURE)
     result = motivlab.run(
         env,
         agent,
@@ -66,6 +71,7 @@ def compare(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Compare agents on the same seeds."""
+    _claim(out, _FIGURE, _WINS)
     result = motivlab.compare(
         env,
         [_entrant(each) for each in agents],
@@ -77,7 +83,7 @@ def compare(
         out=out,
         executor=scheduler,
     )
-    _show(result, out, with_wins=len(agents) > 1)
+    _show(result, out, is_comparison=True)
 
 
 def sweep(
@@ -92,6 +98,7 @@ def sweep(
 
     given: dict[str, Any] = {"subjects": subjects, "workers": workers, "out": out, "executor": scheduler}
     arguments = read_experiment(experiment) | {name: each for name, each in given.items() if each is not None}
+    _claim(Path(arguments["out"]), _FIGURE)
     _show(motivlab.sweep(**arguments), arguments["out"])
 
 
@@ -100,10 +107,9 @@ def _entrant(text: str) -> tuple[str, dict[str, Any]]:
     return name, assignments(settings)
 
 
-def _show(result: "Result", out: Path | None, *, with_wins: bool = False) -> None:
-    from motivcore.files import replacing
+def _show(result: "Result", out: Path | None, *, is_comparison: bool = False) -> None:
     from motivlab.analysis.summaries import readable
-    from motivlab.analysis.tables import show, write_csv
+    from motivlab.analysis.tables import show
 
     summary = readable(result.summary())
     show(summary.head(_MOST_ROWS_SHOWN), "Means over subjects, with 95% intervals")
@@ -111,19 +117,37 @@ def _show(result: "Result", out: Path | None, *, with_wins: bool = False) -> Non
         print(f"... and {len(summary) - _MOST_ROWS_SHOWN:,} more conditions")
     if not result.varied and not result.windows.empty:
         show(readable(result.summary(table="windows")).drop(columns="subjects"), "By window")
-    if with_wins:
-        wins = result.wins().reset_index(allow_duplicates=True)
-        show(wins.round(2), "The probability that a row's subject earns more than a column's")
-        if out:
-            write_csv(wins, out / "wins.csv")
+    if is_comparison and len(summary) > 1:
+        show(_wins(result).round(2), "The probability that a row's subject earns more than a column's")
     for note in result.notes:
         print(f"Note: {note}")
     if out:
-        try:
-            figure = result.plot()
-        except InputError as error:
-            print(f"Note: no figure. {error}")
-        else:
-            with replacing(out / "figure.png") as scratch:
-                figure.savefig(scratch, format="png")
+        _save(motivlab.load(out), Output(out), is_comparison=is_comparison)
         print(f"Saved in {out}")
+
+
+def _wins(result: "Result") -> "pd.DataFrame":
+    return result.wins().reset_index(allow_duplicates=True)
+
+
+def _claim(out: Path | None, *names: str) -> None:
+    """Refuse before the work, and not after it, to replace a file of the user's."""
+    if out and (out / "experiment.json").exists():  # any other folder must be empty
+        Output(out).claim(*names)
+
+
+def _save(whole: "Result", output: Output, *, is_comparison: bool) -> None:
+    """Like the folder's tables, these files show all that it holds."""
+    from motivlab.analysis.tables import write_csv
+
+    if is_comparison and whole.subjects["agent"].nunique() > 1:
+        with output.writing(_WINS) as scratch:
+            write_csv(_wins(whole), scratch)
+    try:
+        figure = whole.plot()
+    except InputError as error:
+        output.remove(_FIGURE)
+        print(f"Note: no figure. {error}")
+    else:
+        with output.writing(_FIGURE) as scratch:
+            figure.savefig(scratch, format="png")

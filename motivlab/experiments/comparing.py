@@ -15,6 +15,7 @@ from motivlab.analysis.results import Result
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.condition import Cell, Condition
 from motivlab.experiments.experiment import run_conditions
+from motivlab.experiments.storage.provenance import label
 
 Entrant = str | Maker | tuple[str | Maker, Mapping[str, Any]]
 
@@ -29,7 +30,9 @@ def name_of(agent: Any) -> str:
     if isinstance(agent, functools.partial):
         agent = agent.func, agent.keywords
     if isinstance(agent, tuple):
-        given = ", ".join(f"{key}={getattr(value, '__name__', value)}" for key, value in agent[1].items())
+        given = ", ".join(
+            f"{key}={getattr(value, '__name__', label(value))}" for key, value in agent[1].items()
+        )
         return f"{name_of(agent[0])}({given})" if given else name_of(agent[0])
     return str(getattr(agent, "__name__", type(agent).__name__))
 
@@ -62,7 +65,7 @@ def compare(
         cells.append(Cell({"agent": name}, Condition(env, agent, agent_kwargs={**shared, **own}, **options)))
 
     def add_score(result: Result) -> None:
-        _score(result, env, options, cells[0].condition, subjects, workers)
+        _score(result, env, options, cells[0].condition, result.settings["subjects"], workers)
 
     return run_conditions(
         cells, subjects, workers=workers, out=out, executor=executor, progress=progress, amend=add_score

@@ -36,16 +36,19 @@ def run_conditions(
     progress: bool = True,
     amend: Callable[[Result], None] = lambda result: None,
 ) -> Result:
-    """Run the same subjects in every cell. `amend` adds to the result before it is saved."""
+    """Run the same subjects in every cell.
+
+    `amend` adds to the result before it is saved. It also gets the result of all that `out` then holds.
+    """
     subjects, workers = checks.integer("subjects", subjects, 1, MAX_SUBJECTS), pools.count(workers)
     _require_memory(cells, subjects, workers, streaming=out is not None)
     for cell in cells:
         cell.condition.check_draws(subjects)
     labels = [cell.labels for cell in cells]
-    settings = provenance.settings(cells[0].condition, list(labels[0])) | {"subjects": subjects}
+    settings = provenance.settings(cells) | {"subjects": subjects}
     parts: dict[tuple[int, int], Tables] = {}
     with contextlib.ExitStack() as stack:
-        folder = None if out is None else stack.enter_context(Folder(Path(out), cells, subjects))
+        folder = None if out is None else stack.enter_context(Folder(Path(out), cells, settings))
         share = workers / len(cells) if executor is None else max(workers, 8) / len(cells)
         todo: list[tuple[int, Job]] = []
         for index, cell in enumerate(cells):
@@ -60,9 +63,10 @@ def run_conditions(
             labels, [(index, parts.pop((index, start))) for index, start in sorted(parts)], settings
         )
         result.remarks += _remarks(cells, result)
-        amend(result)
         if folder:
-            folder.finish(result)
+            folder.finish(result, amend)
+        else:
+            amend(result)
     return result
 
 

@@ -17,6 +17,7 @@ from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.condition import Cell, Condition
 from motivlab.experiments.experiment import MAX_SUBJECTS, require_rows, run_conditions
 from motivlab.experiments.running import DEFAULT_SUBJECTS
+from motivlab.experiments.storage import provenance
 
 MAX_CELLS = 10**6
 _WHOLE_ARGUMENTS = ("agent", "protocol", "steps")
@@ -95,4 +96,4 @@ def _axis(key: str, values: Any, fixed: Mapping[str, Any]) -> dict[Any, Any]:
 def _label(key: str, value: Any) -> Any:
     if key == "agent":
         return name_of(value)
-    return value if isinstance(value, Real | str) else str(value)
+    return value if isinstance(value, Real | str) else provenance.label(value)

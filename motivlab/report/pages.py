@@ -8,7 +8,7 @@ import jinja2
 from matplotlib.figure import Figure
 
 from motivcore.files import Output
-from motivlab.experiments.storage import provenance
+from motivlab.experiments.storage.source import versions
 
 _DOTS_AN_INCH = 160
 
@@ -18,7 +18,7 @@ def write_page(output: Output, name: str, template: str, *, title: str, **values
     templates = jinja2.Environment(
         loader=jinja2.PackageLoader("motivlab.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
-    text = templates.get_template(template).render(title=title, versions=provenance.versions(), **values)
+    text = templates.get_template(template).render(title=title, versions=versions(), **values)
     with output.writing(name) as scratch:
         scratch.write_text(text, encoding="utf-8")
 

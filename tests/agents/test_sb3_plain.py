@@ -18,7 +18,7 @@ import gym_vigor
 import motivlab
 from agents.sb3 import private
 from motivcore.checks import InputError
-from motivlab.experiments.storage.fingerprints import fingerprint
+from motivlab.experiments.storage.fingerprints import Fingerprint
 
 LINEAR, MAZE = "AddictionLinear-v0", "AddictionYMaze-v0"
 BOX, DISCRETE = "FreeOperantBox-v0", "FreeOperantDiscrete-v0"
@@ -217,9 +217,9 @@ def test_an_image_model_can_be_frozen(kind, tmp_path):
 def test_a_saved_run_tells_frozen_models_apart_by_their_weights(tmp_path):
     trained(sb3.PPO, gym.make(LINEAR)).save(tmp_path / "model")
     first, second = (sb3.PPO.load(tmp_path / "model") for _ in range(2))
-    assert fingerprint(agents.Frozen(first)) == fingerprint(agents.Frozen(second))
+    assert Fingerprint(agents.Frozen(first)).digest == Fingerprint(agents.Frozen(second)).digest
     second.policy.action_net.bias.data += 1
-    assert fingerprint(agents.Frozen(first)) != fingerprint(agents.Frozen(second))
+    assert Fingerprint(agents.Frozen(first)).digest != Fingerprint(agents.Frozen(second)).digest
 
 
 def test_a_model_of_another_world_is_refused():

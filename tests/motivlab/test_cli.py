@@ -165,3 +165,17 @@ def test_ctrl_c_stops_a_long_run_cleanly(tmp_path):
             child.kill()
     assert child.returncode == 130
     assert "Traceback" not in error
+
+
+@pytest.mark.parametrize("name", ["figure.png", "wins.csv"])
+def test_a_folders_figure_and_wins_show_all_of_it_and_never_replace_the_users(command, tmp_path, name):
+    line, file = f"compare {LINEAR} q-learning random --out o --subjects", tmp_path / "o" / name
+    command(f"{line} 6")
+    of_six = file.read_bytes()
+    file.write_bytes(b"mine")
+    status, _, error = command(f"{line} 9")
+    assert (status, file.read_bytes()) == (2, b"mine")
+    assert f"{name} would be overwritten" in error
+    file.rename(tmp_path / "mine")
+    assert command(f"{line} 2")[0] == 0
+    assert file.read_bytes() == of_six

@@ -68,7 +68,7 @@ def test_a_folder_holds_the_whole_result_in_open_formats(tmp_path, assert_same):
     pd.testing.assert_frame_equal(pd.read_parquet(tmp_path / "subjects.parquet"), result.subjects)
     assert len(pd.read_parquet(tmp_path / "steps")) == 4 * 6 * 1_050
     manifest = json.loads((tmp_path / "experiment.json").read_text())
-    assert (manifest["format"], manifest["settings"]["agent_kwargs"]["discount"]) == (1, 0.9)
+    assert (manifest["format"], manifest["settings"]["agent_kwargs"]["discount"]) == (2, 0.9)
     assert manifest["settings"]["versions"]["numpy"] == np.__version__
 
 

@@ -13,7 +13,7 @@ from agents import registry
 from motivcore.checks import InputError
 from motivlab.experiments.engine.columns import Tables
 from motivlab.experiments.engine.jobs import Job, simulate
-from motivlab.experiments.storage import provenance
+from motivlab.experiments.storage.source import own_source
 from motivlab.parallel.workers import Finished, Watch, in_executor
 
 CONNECT_SECONDS = 10
@@ -24,7 +24,7 @@ def on_executor(jobs: Sequence[Job], executor: Any, watch: Watch) -> Finished:
     if not jobs:
         return
     ahead = _AHEAD_WHEN_RECORDING if jobs[0].condition.record else _AHEAD
-    parcels = (_Parcel(job, provenance.own_source(), list(registry.AGENT_FOLDERS)) for job in jobs)
+    parcels = (_Parcel(job, own_source(), list(registry.AGENT_FOLDERS)) for job in jobs)
     with _opened(executor) as pool:
         try:
             yield from in_executor(_simulate_parcel, parcels, pool, ahead, watch)
@@ -47,7 +47,7 @@ class _Parcel:
 
 
 def _simulate_parcel(parcel: _Parcel, pulse: Callable[[float], None]) -> Tables:
-    if parcel.source != provenance.own_source():
+    if parcel.source != own_source():
         raise InputError(
             "A worker runs another version of motivlab than this process; install the same one on both"
         )

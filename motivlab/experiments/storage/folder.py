@@ -1,68 +1,39 @@
-"""A result folder: finished jobs are saved as they come, so that an experiment resumes and grows."""
+"""A result folder: finished jobs are saved as they come, so that an experiment resumes and only grows."""
 
-import json
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, Self
 
+import numpy as np
 import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from motivcore.checks import InputError
-from motivcore.files import UNFINISHED, replacing
+from motivcore.files import UNFINISHED, Output, replacing
 from motivlab.analysis.results import SMALL_TABLES, Result
 from motivlab.analysis.tables import write_csv
 from motivlab.experiments.engine.columns import Tables, as_column, length
 from motivlab.experiments.engine.condition import Cell
-from motivlab.experiments.storage import provenance
-from motivlab.experiments.storage.files import (
-    FORMAT,
-    MANIFEST,
-    part_file,
-    read_manifest,
-    read_part,
-    saved_parts,
-    write_table,
-)
-from motivlab.experiments.storage.fingerprints import digest
-from motivlab.experiments.storage.loading import steps_reader
+from motivlab.experiments.storage import files, loading, manifest
+from motivlab.experiments.storage.files import MANIFEST, DamagedFileError, part_file, saved_parts
 
-_LOCK = ".lock"
-_MAY_GROW = ("subjects",)
+_LOCK, _SUMMARY = ".lock", "summary.csv"
+_OF_A_CALL = "In one of the calls that filled this folder: "
 
 
 class Folder:
     """Holds the folder's lock while it is open."""
 
-    def __init__(self, path: Path, cells: Sequence[Cell], subjects: int) -> None:
-        self.path, self._remarks = path, list[str]()
-        varied = list(cells[0].labels)
-        exact = [provenance.settings(cell.condition, exact=True) for cell in cells]
-        self._manifest: dict[str, Any] = {
-            "format": FORMAT,
-            "finished": False,
-            "settings": provenance.settings(cells[0].condition, varied, exact=True) | {"subjects": subjects},
-            "cells": [
-                {
-                    "labels": cell.labels,
-                    "key": digest(json.dumps([str(_whole(cell.labels)), settings])),
-                    **(
-                        {name: settings[name] for name in ("agent", "agent_kwargs")}
-                        if "agent" in varied
-                        else {}
-                    ),
-                }
-                for cell, settings in zip(cells, exact)
-            ],
-        }
-        self._labels = {name: as_column([cell.labels[name] for cell in cells]) for name in varied}
+    def __init__(self, path: Path, cells: Sequence[Cell], settings: Mapping[str, Any]) -> None:
+        self.path, self._output, self._remarks = path, Output(path), list[str]()
+        self._call = manifest.of_call(cells, settings)
+        self._keys: list[str] = self._call["asked"]["keys"]
+        self._labels = {name: as_column([cell.labels[name] for cell in cells]) for name in cells[0].labels}
         self._tables = [_table_names(cell) for cell in cells]
 
     def __enter__(self) -> Self:
-        if self.path.is_file():
-            raise InputError(f"{self.path} is a file; out must be a folder")
-        self._require_ours()
-        self.path.mkdir(parents=True, exist_ok=True)
+        self._admit()
+        self._output.claim()
         self._lock = FileLock(self.path / _LOCK)  # the system releases it however this process ends
         try:
             self._lock.acquire(blocking=False)
@@ -71,11 +42,12 @@ class Folder:
                 f"Another run is writing to {self.path}; wait for it, or choose another folder"
             ) from None
         try:
-            self._require_ours()  # again, now that nobody else can be writing
-            for scratch in self.path.rglob(f".*{UNFINISHED}"):
-                scratch.unlink()
-            self._write_manifest()
-            self._saved = saved_parts(self.path)
+            self._admit()  # again, now that nobody else can be writing
+            self._tidy()
+            names = {f"{name}.parquet" for own in self._tables for name in own if name != "steps"}
+            self._output.claim(_SUMMARY, *sorted(names))
+            self._manifest["finished"] = False
+            files.write_manifest(self.path, self._manifest)
         except BaseException:
             self._lock.release()
             raise
@@ -86,15 +58,18 @@ class Folder:
 
     def recall(self, index: int, subjects: int) -> tuple[dict[int, Tables], list[range]]:
         """Return a cell's saved jobs by their first subject, and the subjects that are still to be run."""
-        key, found, missing, done = self._manifest["cells"][index]["key"], {}, [], 0
+        key, found, missing, done = self._keys[index], {}, [], 0
         for numbers in self._saved[key]:
             if done <= numbers.start < subjects:
+                own = {name: part_file(self.path, name, key, numbers) for name in self._tables[index]}
                 try:
-                    found[numbers.start] = read_part(self.path, key, numbers, self._tables[index], subjects)
-                except InputError as error:
-                    self._remarks.append(f"{str(error).partition(';')[0]}, so its subjects were run again.")
-                    for name in self._tables[index]:
-                        part_file(self.path, name, key, numbers).unlink(missing_ok=True)
+                    found[numbers.start] = _read_job(own, subjects)
+                except DamagedFileError as error:
+                    self._remarks.append(
+                        f"{error.file} is missing or cut off, so its subjects were run again."
+                    )
+                    for file in own.values():
+                        file.unlink(missing_ok=True)
                     continue
                 missing.append(range(done, numbers.start))
                 done = numbers.stop
@@ -102,7 +77,6 @@ class Folder:
 
     def keep(self, index: int, numbers: range, tables: Tables) -> Tables:
         """Save a job. Return its tables without the steps, which now live on disk."""
-        key = self._manifest["cells"][index]["key"]
         # The subjects go last: their file says that the job is whole.
         for name in sorted(tables, key="subjects".__eq__):
             table = tables[name]
@@ -110,46 +84,92 @@ class Folder:
                 table = {
                     each: values[[index]].repeat(length(table)) for each, values in self._labels.items()
                 } | table
-            file = part_file(self.path, name, key, numbers)
+            file = part_file(self.path, name, self._keys[index], numbers)
             file.parent.mkdir(parents=True, exist_ok=True)
-            write_table(pa.table(table), file)
+            with replacing(file) as scratch:
+                files.write_table(pa.table(table), scratch)
         return {name: table for name, table in tables.items() if name != "steps"}
 
-    def finish(self, result: Result) -> None:
-        for name in SMALL_TABLES:
-            if not (table := getattr(result, name)).empty:
-                write_table(pa.Table.from_pandas(table, preserve_index=False), self.path / f"{name}.parquet")
-        write_csv(result.summary(), self.path / "summary.csv")
-        tables = [name for name in SMALL_TABLES if not getattr(result, name).empty]
-        self._manifest |= {"finished": True, "tables": tables, "remarks": list(result.remarks)}
-        self._write_manifest()
+    def finish(self, result: Result, amend: Callable[[Result], None]) -> None:
+        """Amend the call's result, and write the tables of all that the folder now holds."""
+        columns = set(result.subjects)
+        amend(result)
+        result.read_steps = loading.steps_reader(self.path, self._call["cells"], result)
+        if self._holds_only_this_call():
+            self._write_tables(result, self._call, result.remarks)
+        else:
+            whole = loading.gather(self.path, self._manifest)
+            # What `amend` adds depends on all the subjects, as a score does on their mean ceiling.
+            whole.subjects = whole.subjects.drop(columns=set(result.subjects) - columns, errors="ignore")
+            amend(whole)
+            said = self._manifest["remarks"]
+            if len(whole.subjects) > sum(entry["in_tables"] for entry in self._manifest["cells"]):
+                # A call's remarks count only that call's subjects.
+                own = [each for each in (*said, *result.remarks) if each not in whole.remarks]
+                said = [*(_OF_A_CALL + each.removeprefix(_OF_A_CALL) for each in own), *whole.remarks]
+            self._write_tables(
+                whole, self._manifest | {"settings": whole.settings}, list(dict.fromkeys(said))
+            )
+            self._remarks.append(
+                f"{self.path} holds {len(whole.subjects):,} subjects in all, which motivlab.load reads."
+            )
         result.remarks += self._remarks
-        result.settings, result.read_steps = (
-            self._manifest["settings"],
-            steps_reader(self.path, self._manifest),
+
+    def _holds_only_this_call(self) -> bool:
+        subjects, keys = self._call["asked"]["subjects"], set(self._keys)
+        return all(
+            entry["key"] in keys
+            and max([entry["in_tables"], *(each.stop for each in self._saved[entry["key"]])]) <= subjects
+            for entry in self._manifest["cells"]
         )
 
-    def _write_manifest(self) -> None:
-        self._manifest.setdefault(
-            "tables", sorted({name for names in self._tables for name in names} - {"steps"})
-        )
-        with replacing(self.path / MANIFEST) as scratch:
-            scratch.write_text(json.dumps(self._manifest, indent=1), encoding="utf-8")
+    def _write_tables(self, result: Result, listing: manifest.Manifest, remarks: Sequence[str]) -> None:
+        tables = [name for name in SMALL_TABLES if not getattr(result, name).empty]
+        for name in reversed(tables):  # the subjects go last here too
+            with self._output.writing(f"{name}.parquet") as scratch:
+                files.write_table(pa.Table.from_pandas(getattr(result, name), preserve_index=False), scratch)
+        with self._output.writing(_SUMMARY) as scratch:
+            write_csv(result.summary(), scratch)
+        counts = np.bincount(loading.cell_numbers(result.subjects, listing["cells"]))
+        cells = [entry | {"in_tables": int(count)} for entry, count in zip(listing["cells"], counts)]
+        ending = {"finished": True, "cells": cells, "tables": tables, "remarks": list(remarks)}
+        files.write_manifest(self.path, listing | ending)
 
-    def _require_ours(self) -> None:
-        advice = "Nothing was changed; choose another folder"
-        if not (self.path / MANIFEST).exists():
-            if any(not file.name.startswith(".") for file in self.path.glob("*")):
-                raise InputError(f"{self.path} holds files that are not an experiment's. {advice}")
-            return
-        old, new = read_manifest(self.path), self._manifest
-        differences = list(_differences(_identity(old["settings"]), _identity(new["settings"])))
-        keys = {str(_whole(cell["labels"])): cell["key"] for cell in old["cells"]}
-        for cell in new["cells"]:
-            if not differences and keys.get(str(_whole(cell["labels"])), cell["key"]) != cell["key"]:
-                differences.append(f"the code or settings behind {cell['labels']} changed")
-        if differences:
-            raise InputError(f"{self.path} holds another experiment: {'; '.join(differences[:3])}. {advice}")
+    def _admit(self) -> None:
+        self._saved = saved_parts(self.path)
+        if (self.path / MANIFEST).exists():
+            old = files.read_manifest(self.path)
+            self._manifest = manifest.merged(self.path, old, self._call, set(self._saved))
+        elif any(not file.name.startswith(".") for file in self.path.glob("*")):
+            raise InputError(
+                f"{self.path} holds files that are not an experiment's. "
+                "Nothing was changed; choose another folder"
+            )
+        else:
+            self._manifest = dict(self._call)
+
+    def _tidy(self) -> None:
+        """Clear away what a stopped run left half done, and tables that no longer open."""
+        for scratch in self.path.rglob(f".*{UNFINISHED}"):
+            scratch.unlink()
+        in_tables = {entry["key"]: entry["in_tables"] for entry in self._manifest["cells"]}
+        for key, own in saved_parts(self.path, "steps").items():
+            for numbers in set(own) - set(self._saved[key]):
+                if numbers.start >= in_tables.get(key, 0):
+                    part_file(self.path, "steps", key, numbers).unlink()
+        for name in (f"{each}.parquet" for each in self._manifest["tables"]):
+            if not self._output.may_write(name):
+                try:
+                    files.read_table(self.path / name)
+                except DamagedFileError:
+                    (self.path / name).unlink()
+
+
+def _read_job(own: Mapping[str, Path], subjects: int) -> Tables:
+    if "steps" in own:
+        files.read_table(own["steps"], [])  # only to see that it is whole
+    tables = {name: files.read_columns(file) for name, file in own.items() if name != "steps"}
+    return {name: files.rows_of(table, table["subject"] < subjects) for name, table in tables.items()}
 
 
 def _table_names(cell: Cell) -> list[str]:
@@ -161,25 +181,3 @@ def _table_names(cell: Cell) -> list[str]:
         "steps": condition.record,
     }
     return [name for name, is_wanted in wanted.items() if is_wanted]
-
-
-def _whole(labels: Mapping[str, Any]) -> list[tuple[str, Any]]:
-    """Spell labels one way, whatever the order of the grid's keys and whether 1 was written 1.0."""
-    return sorted(
-        (name, int(each) if isinstance(each, float) and each.is_integer() else each)
-        for name, each in labels.items()
-    )
-
-
-def _identity(settings: Mapping[str, Any]) -> dict[str, Any]:
-    """Keep the settings that must stay the same for saved work to be reused."""
-    kept = {name: value for name, value in settings.items() if name not in (*_MAY_GROW, "curve_unit")}
-    return kept | {"varied": sorted(settings["varied"]), "versions": settings["versions"].get("motivlab")}
-
-
-def _differences(old: Any, new: Any, name: str = "") -> Iterator[str]:
-    if isinstance(old, dict) and isinstance(new, dict):
-        for key in old | new:
-            yield from _differences(old.get(key), new.get(key), f"{name}.{key}" if name else key)
-    elif old != new:
-        yield "motivlab's own code changed" if name == "source" else f"{name} was {old!r} and is now {new!r}"

@@ -1,60 +1,101 @@
-"""What a result was made from: resolved settings, versions, and fingerprints of the code."""
+"""What a result was made from: its settings for people to read, and its identity for resuming."""
 
 import dataclasses
-import functools
-import importlib.metadata
 import inspect
 import math
+import os
 import platform
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from gymnasium.envs.registration import EnvSpec
 
 from motivcore import checks
 from motivcore.jit import OWN_PACKAGES
-from motivlab.experiments.engine import envs
-from motivlab.experiments.engine.condition import Condition
-from motivlab.experiments.storage.fingerprints import LIBRARIES, digest, fingerprint, is_library
+from motivlab.experiments.engine import envs, jobs
+from motivlab.experiments.engine.condition import Cell, Condition
+from motivlab.experiments.storage import source
+from motivlab.experiments.storage.fingerprints import Fingerprint, table_digest
+
+_MOST_VALUES_SHOWN = 500
 
 
-@functools.cache
-def versions() -> dict[str, str]:
-    found = {"python": platform.python_version()}
-    for name in LIBRARIES:
-        try:
-            found[name] = importlib.metadata.version(name)
-        except importlib.metadata.PackageNotFoundError:
-            continue
-    return found
+def settings(cells: Sequence[Cell]) -> dict[str, Any]:
+    """Describe an experiment in JSON's terms, with defaults filled in and without what is varied."""
+    condition, varied = cells[0].condition, list(cells[0].labels)
+    found: dict[str, Any] = _describe(_parted(condition, varied)[0])
+    found["curve_unit"] = "steps" if condition.counts_steps else "seconds"
+    if condition.record:  # a fit to these steps holds what it doesn't fit at the values that made them
+        found["conditions"] = [
+            {
+                "labels": cell.labels,
+                **_describe({"agent": cell.condition.agent, "agent_kwargs": _agent_kwargs(cell.condition)}),
+            }
+            for cell in cells
+        ]
+    return found | {"varied": varied, "versions": source.versions(), "source": source.own_source()}
 
 
-@functools.cache
-def own_source() -> str:
-    """Fingerprint the code that simulates, since an edited checkout keeps its version number."""
-    root = Path(__file__).parents[3]
-    folders = [*(name for name in OWN_PACKAGES if name != "motivlab"), "motivlab/experiments/engine"]
-    files = [file for folder in folders for file in sorted((root / folder).rglob("*.py"))]
-    files += [root / "motivlab" / "experiments" / name for name in ("draws.py", "protocols.py")]
-    return digest("".join(file.read_text(encoding="utf-8") for file in files))
+def label(value: Any) -> str:
+    """Name a value in a grid, in the same way in every process. Many objects print their address."""
+    if isinstance(value, pd.DataFrame | pd.Series) or " at 0x" in str(value):
+        return str(_describe(value))
+    return str(value)
 
 
-def settings(condition: Condition, varied: Sequence[str] = (), *, exact: bool = False) -> dict[str, Any]:
-    """Describe a condition in JSON's terms, with defaults filled in and without what is `varied`.
+class Identity:
+    """Describes conditions so that equal descriptions mean equal results."""
 
-    With `exact`, users' code and objects carry fingerprints, so equal settings mean equal results.
-    """
-    describe = functools.partial(_describe, exact=exact)
+    def __init__(self) -> None:
+        self._known: dict[int, tuple[Any, Fingerprint]] = {}  # a grid's cells share most of their objects
+        self._met: list[Fingerprint] = []
+        self._code: dict[frozenset[int], dict[str, dict[str, str]]] = {}
+
+    def of(self, cell: Cell) -> tuple[dict[str, Any], dict[str, Any], dict[str, dict[str, str]]]:
+        """Return the settings that all cells share, this cell's own, and the code that it runs."""
+        self._met = []
+        shared, own = _describe(_parted(cell.condition, list(cell.labels)), self._mark)
+        key = frozenset(id(each) for each in self._met if each.modules or each.functions)
+        if key not in self._code:
+            used = source.used_by([jobs.__name__, *(name for each in self._met for name in each.modules)])
+            functions = {name: code for each in self._met for name, code in each.functions.items()}
+            if functions:  # their fingerprints are of bytecode
+                used["Python"] = ".".join(platform.python_version_tuple()[:2])
+            self._code[key] = {"used": used, "functions": functions}
+        return shared | {"varied": sorted(cell.labels)}, own, self._code[key]
+
+    def _mark(self, value: Any) -> str:
+        if id(value) not in self._known:
+            self._known[id(value)] = value, Fingerprint(_behind(value))
+        self._met.append(self._known[id(value)][1])
+        return f"#{self._met[-1].digest}"
+
+
+def _behind(value: Any) -> Any:
+    """Return what decides a value's effect on a run."""
+    if isinstance(value, EnvSpec):
+        return envs.creator(value), value.max_episode_steps, value.additional_wrappers
+    if _is_file(value):  # by lines, which a copy to another system keeps
+        return source.digest(b"\n".join(Path(value).read_bytes().splitlines()))
+    return value
+
+
+def _is_file(value: Any) -> bool:
+    is_path = isinstance(value, os.PathLike) or (isinstance(value, str) and "." in value)
+    return is_path and os.path.isfile(value)  # noqa: PTH113 (unlike Path's, it takes any text)
+
+
+def _parted(condition: Condition, varied: Sequence[str]) -> tuple[dict[str, Any], dict[str, Any]]:
+    """Return a condition's settings: those that aren't varied, and those that are."""
     registered = condition.env.kwargs if isinstance(condition.env, EnvSpec) else {}
-    found = {
-        "env": describe(condition.env),
-        "env_kwargs": _resolved(
-            envs.creator(condition.env), registered | condition.env_kwargs, 0, "env", varied
-        ),
-        "agent": describe(condition.agent),
-        "agent_kwargs": _resolved(condition.agent, condition.agent_kwargs, 1, "agent", varied),
+    shared: dict[str, Any] = {
+        "env": condition.env,
+        "env_kwargs": _resolved(envs.creator(condition.env), registered | condition.env_kwargs, skip=0),
+        "agent": condition.agent,
+        "agent_kwargs": _agent_kwargs(condition),
         "seed": condition.seed,
         "steps": condition.steps,
         "protocol": condition.protocol,
@@ -62,42 +103,58 @@ def settings(condition: Condition, varied: Sequence[str] = (), *, exact: bool = 
         "curve": condition.curve,
         "record": list(condition.internals) or condition.record,
     }
+    own = {}
+    for key in varied:
+        owner, _, name = key.partition(".")
+        own[key] = shared[f"{owner}_kwargs"].pop(name) if name else shared.pop(key)
     if "agent" in varied:
-        del found["agent"], found["agent_kwargs"]
-    described = {name: describe(value) for name, value in found.items() if name not in varied}
-    described["curve_unit"] = "steps" if condition.counts_steps else "seconds"
-    return described | {"varied": list(varied), "versions": versions(), "source": own_source()}
+        own["agent_kwargs"] = shared.pop("agent_kwargs")
+    return shared, own
 
 
-def _resolved(
-    maker: Callable[..., Any], given: Mapping[str, Any], skip: int, prefix: str, varied: Sequence[str]
-) -> dict[str, Any]:
+def _agent_kwargs(condition: Condition) -> dict[str, Any]:
+    return _resolved(condition.agent, condition.agent_kwargs, skip=1)
+
+
+def _resolved(maker: Callable[..., Any], given: Mapping[str, Any], skip: int) -> dict[str, Any]:
     taken = list(checks.parameters(maker).values())[skip:]
     defaults = {each.name: each.default for each in taken if each.default is not inspect.Parameter.empty}
     values = {**defaults, **given}
-    return {
-        name: values[name] for name in sorted(values) if name != "seed" and f"{prefix}.{name}" not in varied
-    }
+    return {name: values[name] for name in sorted(values) if name != "seed"}
 
 
-def _describe(value: Any, *, exact: bool) -> Any:
-    if isinstance(value, np.generic | np.ndarray):
+def _describe(value: Any, mark: Callable[[Any], str] | None = None) -> Any:
+    """Put a value in JSON's terms, briefly. Whatever is only named gets its `mark` too."""
+    if isinstance(value, np.generic | np.ndarray) and value.size <= _MOST_VALUES_SHOWN:
         value = value.tolist()
     if isinstance(value, float):
         return str(value) if not math.isfinite(value) else int(value) if value.is_integer() else value
+    if mark and _is_file(value):
+        return f"a file {mark(value)}"  # it may be moved
     if value is None or isinstance(value, int | str):
         return value
-    if isinstance(value, Mapping):
-        return {str(key): _describe(each, exact=exact) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        return [_describe(each, exact=exact) for each in value]
-    if isinstance(value, EnvSpec):
-        name, code = value.id, (envs.creator(value), value.max_episode_steps, value.additional_wrappers)
-        is_custom = not is_library(getattr(code[0], "__module__", None))
-        return f"{name} {fingerprint(code)}" if exact and is_custom else name
-    if dataclasses.is_dataclass(value) and is_library(type(value).__module__):
+    if isinstance(value, Mapping) and len(value) <= _MOST_VALUES_SHOWN:
+        return {str(key): _describe(each, mark) for key, each in value.items()}
+    if isinstance(value, list | tuple) and len(value) <= _MOST_VALUES_SHOWN:
+        return [_describe(each, mark) for each in value]
+    if dataclasses.is_dataclass(value) and type(value).__module__.partition(".")[0] in OWN_PACKAGES:
+        if mark:
+            mark(type(value))  # its code is used too
         fields = {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
-        return {"type": type(value).__name__, **_describe(fields, exact=exact)}
-    name = getattr(value, "__qualname__", type(value).__qualname__)
-    is_fixed = isinstance(value, type) and is_library(value.__module__)
-    return f"{name} {fingerprint(value)}" if exact and not is_fixed else name
+        return {"type": type(value).__name__, **_describe(fields, mark)}
+    return f"{_name(value)} {mark(value)}" if mark else _name(value)
+
+
+def _name(value: Any) -> str:
+    if isinstance(value, EnvSpec):
+        return value.id
+    if isinstance(value, os.PathLike):
+        return str(value)
+    if isinstance(value, pd.DataFrame | pd.Series):
+        return f"a table of {len(value):,} rows #{table_digest(value)}"
+    if isinstance(value, Mapping | list | tuple | np.ndarray):
+        return f"{type(value).__name__} of {len(value):,} items"
+    if hasattr(value, "ppf") and hasattr(value, "dist"):  # a frozen SciPy distribution
+        given = [*map(str, value.args), *(f"{name}={each}" for name, each in value.kwds.items())]
+        return f"{value.dist.name}({', '.join(given)})"
+    return str(getattr(value, "__qualname__", type(value).__qualname__))
