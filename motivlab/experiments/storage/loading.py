@@ -113,7 +113,7 @@ def cell_numbers(table: pd.DataFrame, entries: Entries) -> NDArray[np.intp]:
     places = {spelt(map(entry["labels"].get, varied)): index for index, entry in enumerate(entries)}
     groups = table.groupby(varied, sort=False, dropna=False).ngroup()
     firsts = table.loc[~groups.duplicated(), varied].itertuples(index=False)
-    return np.array([places[spelt(row)] for row in firsts], np.intp)[groups.to_numpy()]
+    return np.array([places[spelt(row)] for row in firsts], np.intp)[np.asarray(groups, np.intp)]
 
 
 def _subjects_by_cell(table: pd.DataFrame, entries: Entries) -> list[NDArray[np.intp]]:
