@@ -17,7 +17,7 @@ from scipy import optimize, stats
 
 import motivlab
 from benchmarks.timing import Ratio, seconds
-from motivlab.fitting.choices import histories
+from motivlab.fitting.choices import histories, spaces
 from motivlab.fitting.choices.candidates import Candidates
 from motivlab.fitting.ranges import checked_ranges
 
@@ -49,7 +49,9 @@ def pass_over_simulation(agent: str, fixed: dict[str, Any], steps: int, count: i
         )
 
     env = gym.make(ENV)
-    (history,) = histories.histories(simulate(1, True).steps, histories.spaces_of(env), is_inferred=False)
+    (history,) = histories.histories(
+        simulate(1, True).steps, spaces.spaces_of(env), np.zeros(steps, bool), None
+    )
     score = Candidates(agent, env, checked_ranges(["discount"]), fixed, 0, history).scorer(
         history, lambda: None
     )

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from motivlab.experiments.sweeping import sweep as sweep
     from motivlab.fitting.fit import fit as fit
     from motivlab.fitting.models import Model as Model
-    from motivlab.fitting.recovery import recover as recover
+    from motivlab.fitting.recovery.recover import recover as recover
     from motivlab.readers.choices import read_choices as read_choices
     from motivlab.readers.events import read_events as read_events
     from motivlab.readers.medpc import read_medpc as read_medpc
@@ -33,7 +33,7 @@ _HOMES = {
     "read_choices": "readers.choices",
     "read_events": "readers.events",
     "read_medpc": "readers.medpc",
-    "recover": "fitting.recovery",
+    "recover": "fitting.recovery.recover",
     "run": "experiments.running",
     "summarise": "analysis.summaries",
     "sweep": "experiments.sweeping",

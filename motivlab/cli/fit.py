@@ -1,5 +1,6 @@
 """`motivlab fit` and `recover`."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -7,7 +8,7 @@ from typer import Argument, Option
 
 import motivlab
 from motivcore import checks
-from motivcore.checks import InputError
+from motivcore.files import Output
 from motivlab.cli import options as shared
 from motivlab.cli import read
 from motivlab.cli.options import assignments
@@ -31,6 +32,8 @@ Resolution = Annotated[float | None, Option(help="The tick of the clock, in seco
 EnvId = Annotated[str | None, Option("--in", metavar="ENV", help="The env in which the choices are made.")]
 Out = Annotated[Path | None, Option(help="A folder for the tables and the figure.")]
 
+_FIT_TABLES, _RECOVERY_TABLES = ("subjects", "comparison"), ("subjects", "summary", "confusion")
+
 
 def fit(
     file: Annotated[
@@ -39,6 +42,10 @@ def fit(
     models: Models,
     free: Free = None,
     fixed: Fixed = None,
+    sessions: Annotated[
+        str | None,
+        Option(help="For choices: reset, continue or separate. For response times: separate or pooled."),
+    ] = None,
     schedule: Schedule = None,
     resolution: Resolution = None,
     latency_range: Annotated[
@@ -46,8 +53,11 @@ def fit(
     ] = None,
     env: EnvId = None,
     env_settings: shared.EnvSettings = None,
-    states: Annotated[int | None, Option(help="The number of states, without --in.")] = None,
-    actions: Annotated[int | None, Option(help="The number of actions, without --in.")] = None,
+    states: Annotated[str | None, Option(metavar="N|A,B", help="How many states, or their labels.")] = None,
+    actions: Annotated[str | None, Option(metavar="N|A,B", help="How many actions, or their labels.")] = None,
+    missed: Annotated[
+        list[str] | None, Option(metavar="CODE", help="Your code for a missed trial. Repeat it.")
+    ] = None,
     array: read.Arrays = None,
     layout: read.Layout = None,
     name: read.Names = None,
@@ -62,7 +72,7 @@ def fit(
     """Fit models to a lab's response times or choices."""
     from agents.registry import ZOO
     from motivlab.analysis.tables import show
-    from motivlab.fitting.fit import are_laws, refuse_unused
+    from motivlab.fitting.fit import are_distributions, refuse_unused
     from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
     from motivlab.fitting.models import named
 
@@ -82,14 +92,14 @@ def fit(
             read=options,
         )
         data = motivlab.load(file)
-    elif schedule or array or are_laws(named(models, None, None)):
+    elif schedule or array or are_distributions(named(models, None, None)):
         for each in models:
             checks.one_of("model of response times", each, DISTRIBUTIONS)
         data = read.events_in(file, array, layout, name, ignore, tick, column, options)
     else:
         refuse_unused("choices", layout=layout, name=name, ignore=ignore, tick=tick)
-        data = read.called(motivlab.read_choices, file, {}, column, options)
-    _make_room(out, file)
+        data = read.called(motivlab.read_choices, file, {"missed": missed}, column, options)
+    output = _claimed(out, "fit", _FIT_TABLES)
     found = motivlab.fit(
         data,
         models,
@@ -100,8 +110,10 @@ def fit(
         latency_range=latency_range,
         env=env,
         env_kwargs=assignments(env_settings),
-        states=states,
-        actions=actions,
+        states=_labels(states),
+        actions=_labels(actions),
+        missed=missed,
+        sessions=sessions,
         seed=seed,
         workers=workers,
     )
@@ -116,7 +128,7 @@ def fit(
             found.comparison.map(lambda each: f"{each:.1f}" if isinstance(each, float) else each),
             "Models, best first",
         )
-    _finish(found, out, "fit", {"subjects": found.subjects, "comparison": found.comparison})
+    _finish(found, output, "fit", dict(zip(_FIT_TABLES, (found.subjects, found.comparison))))
 
 
 def recover(
@@ -140,7 +152,7 @@ def recover(
     """Simulate subjects with known parameters, and fit them."""
     from motivlab.analysis.tables import show
 
-    _make_room(out)
+    output = _claimed(out, "recovery", _RECOVERY_TABLES)
     found = motivlab.recover(
         models,
         free=_ranges(free),
@@ -161,7 +173,7 @@ def recover(
     if len(models) > 1:
         show(confusion.round(2), "The share of each row's subjects that each column's model fits best")
     _finish(
-        found, out, "recovery", {"subjects": found.subjects, "summary": found.summary, "confusion": confusion}
+        found, output, "recovery", dict(zip(_RECOVERY_TABLES, (found.subjects, found.summary, confusion)))
     )
 
 
@@ -169,27 +181,35 @@ def _ranges(free: list[str] | None) -> dict[str, Any] | None:
     return assignments(each if "=" in each else f"{each}=None" for each in free) if free else None
 
 
-def _make_room(out: Path | None, source: Path | None = None) -> None:
-    """Fail before the work, not after it."""
-    if out:
-        out.mkdir(parents=True, exist_ok=True)
-        if source and source.name.startswith("fit_") and source.resolve().parent == out.resolve():
-            raise InputError(f"The results could overwrite {source}; choose another --out")
+def _labels(given: str | None) -> Any:
+    if given is None or given.strip().isdecimal():
+        return given and int(given)
+    return [each.strip() for each in given.split(",")]
 
 
-def _finish(found: Any, out: Path | None, prefix: str, tables: "dict[str, pd.DataFrame]") -> None:
-    """The files' prefix keeps them from replacing those of a run in the same folder."""
-    from motivcore.files import replacing
+def _claimed(out: Path | None, prefix: str, tables: Sequence[str]) -> Output | None:
+    """Fail before the work, not after it. The prefix keeps the files apart from a run's."""
+    if out is None:
+        return None
+    output, names = Output(out), [*(f"{prefix}_{name}.csv" for name in tables), f"{prefix}_notes.txt"]
+    if all((out / name).is_file() for name in names):
+        output.adopt(names, last=f"{prefix}.png")
+    output.claim(*names, f"{prefix}.png")
+    return output
+
+
+def _finish(found: Any, output: Output | None, prefix: str, tables: "dict[str, pd.DataFrame]") -> None:
     from motivlab.analysis.tables import write_csv
 
     for note in found.notes:
         print(f"Note: {note}")
-    if out is None:
+    if output is None:
         return
     for name, table in tables.items():
-        write_csv(table, out / f"{prefix}_{name}.csv")
-    with replacing(out / f"{prefix}_notes.txt") as scratch:
+        with output.writing(f"{prefix}_{name}.csv") as scratch:
+            write_csv(table, scratch)
+    with output.writing(f"{prefix}_notes.txt") as scratch:
         scratch.write_text("".join(f"{note}\n" for note in found.notes), encoding="utf-8")
-    with replacing(out / f"{prefix}.png") as scratch:
+    with output.writing(f"{prefix}.png") as scratch:
         found.plot().savefig(scratch, format="png")
-    print(f"Saved in {out}")
+    print(f"Saved in {output.folder}")

@@ -3,19 +3,24 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, Protocol
 
 from agents.registry import Maker
 from motivcore.checks import InputError
 from motivlab.experiments.comparing import name_of
+from motivlab.fitting.parallel import Parallel
 from motivlab.fitting.ranges import Estimate
 
-OK, APPROXIMATE, POOR, NOT_FITTED = "ok", "approximate", "poor", "not fitted"
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+OK, APPROXIMATE, NOT_IDENTIFIED = "ok", "approximate", "not identified"
+POOR, NOT_FITTED = "poor", "not fitted"
 
 
 @dataclass(frozen=True)
 class Model:
-    """An agent, or a law of response times, with the parameters that are free and the values of others.
+    """An agent, or a distribution of response times, with its free parameters and the values of others.
 
     `free` lists names, or maps each to the (low, high) within which it is searched.
     """
@@ -53,9 +58,20 @@ def named(models: Models, free: Any, fixed: Mapping[str, Any] | None) -> dict[st
     return found
 
 
-def require_someone(subjects: Sequence[Any]) -> None:
+class Subject(Protocol):
+    """The data that one set of parameters must explain."""
+
+    labels: dict[str, Any]  # the subject and, where each is fitted separately, the session
+    problem: str  # why it can't be fitted, if so
+
+
+def title(subject: Subject) -> str:
+    return ", ".join(f"{name} {each}".removeprefix("subject ") for name, each in subject.labels.items())
+
+
+def require_someone(subjects: Sequence[Subject]) -> None:
     if all(each.problem for each in subjects):
-        causes = " ".join(f"Subject {each.subject}: {each.problem}." for each in subjects[:3])
+        causes = " ".join(f"Subject {title(each)}: {each.problem}." for each in subjects[:3])
         raise InputError(f"No subject can be fitted. {causes}")
 
 
@@ -77,7 +93,11 @@ class Outcome:
     def verdict(self) -> str:
         if math.isnan(self.log_likelihood):
             return NOT_FITTED
-        return POOR if self.problems else APPROXIMATE if self.is_approximate else OK
+        if self.problems:
+            return POOR
+        if not all(each.is_identified for each in self.estimates.values()):
+            return NOT_IDENTIFIED
+        return APPROXIMATE if self.is_approximate else OK
 
     @property
     def bic(self) -> float:
@@ -100,3 +120,19 @@ class Outcome:
             **self.figures,
             "remarks": "; ".join(remarks),
         }
+
+
+class Fitter(Protocol):
+    """One kind of data, checked against its models. The rest of fitting knows no more of either."""
+
+    notes: list[str]
+    held: dict[str, dict[str, Any]]  # by model, every parameter that isn't fitted
+
+    @property
+    def subjects(self) -> Sequence[Subject]: ...
+
+    def fit(self, name: str, parallel: Parallel) -> list[Outcome]:
+        """Fit a model to each subject by itself."""
+
+    def plot(self, name: str, pairs: Sequence[tuple[Any, Outcome]]) -> "Figure":
+        """Draw these subjects' behaviour beside the fitted model's."""

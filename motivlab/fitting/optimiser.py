@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 from scipy import optimize
+from scipy.stats import qmc
 
 Floats = NDArray[np.float64]
 
@@ -57,11 +58,10 @@ class Surface:
 
 @functools.cache
 def spread(size: int) -> Floats:
-    """Return points that cover the cube evenly: Roberts's sequence, or a grid on a line."""
+    """Return points that cover the cube evenly: Halton's sequence, or a grid on a line."""
     if size == 1:
         return np.linspace(0, 1, 16)[:, None]
-    root = optimize.brentq(lambda x: x ** (size + 1) - x - 1, 1, 2)
-    points: Floats = (0.5 + np.arange(12 * size**2)[:, None] / root ** np.arange(1, size + 1)) % 1
+    points: Floats = qmc.Halton(size, rng=0).random(12 * size**2)
     return points
 
 

@@ -5,15 +5,15 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
-from typing import Any
+from typing import Any, TypeVar
 
 from threadpoolctl import ThreadpoolController
 
-from motivlab.fitting.models import Outcome
 from motivlab.parallel import workers as pools
 from motivlab.parallel.progress import Progress
 
-Work = Callable[[Any, Callable[[], None]], Outcome]
+Outcome = TypeVar("Outcome")
+Work = Callable[[Any, Callable[[], None]], Outcome]  # of a subject, and of what to call now and then
 
 _PIECES_A_WORKER = 16
 _LARGEST_PIECE = 16
@@ -24,7 +24,9 @@ class Parallel:
     workers: int
     shows_progress: bool
 
-    def map(self, name: str, work: Work, subjects: Sequence[Any], *, in_threads: bool) -> list[Outcome]:
+    def map(
+        self, name: str, work: Work[Outcome], subjects: Sequence[Any], *, in_threads: bool
+    ) -> list[Outcome]:
         size = min(_LARGEST_PIECE, math.ceil(len(subjects) / (self.workers * _PIECES_A_WORKER)))
         pieces = [subjects[first : first + size] for first in range(0, len(subjects), size)]
         bar, found = (
@@ -47,5 +49,5 @@ def _libraries() -> ThreadpoolController:
     return ThreadpoolController().select(user_api="blas")
 
 
-def _fit_piece(work: Work, subjects: Sequence[Any], pulse: Callable[[float], None]) -> list[Outcome]:
+def _fit_piece(work: Work[Outcome], subjects: Sequence[Any], pulse: Callable[[float], None]) -> list[Outcome]:
     return [work(subject, partial(pulse, 0)) for subject in subjects]

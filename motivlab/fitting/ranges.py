@@ -10,12 +10,24 @@ from motivcore import checks
 
 _LOGARITHMIC = 100  # a positive range that spans this factor is searched on a log scale
 _MOST_OF_A_RANGE = 0.8
+SUFFIXES = ("", "_low", "_high", "_best")  # of a parameter's columns
 
 
 class Range(NamedTuple):
     low: float
     high: float
     is_whole: bool = False
+    limits: tuple[float, float] | None = None  # the values that are possible, where they are declared
+    reward_power: int = 0  # the range is for rewards of size 1, and goes with this power of their size
+
+    def for_rewards_of(self, size: float) -> "Range":
+        """Move the range so that a fit doesn't depend on the unit of reward."""
+        if not self.reward_power:
+            return self
+        factor, (least, most) = size**self.reward_power, self.limits or (-math.inf, math.inf)
+        return self._replace(
+            low=max(self.low * factor, least), high=min(self.high * factor, most), reward_power=0
+        )
 
     @property
     def is_logarithmic(self) -> bool:
@@ -32,8 +44,9 @@ class Range(NamedTuple):
 
     @property
     def open_ends(self) -> tuple[bool, bool]:
-        """Whether each end only limits the search. 0 below and 1 above are limits of the parameter itself."""
-        return self.low != 0, self.high != 1
+        """Whether each end only limits the search. Without declared limits, 0 and 1 count as such."""
+        least, most = self.limits or (0, 1)
+        return self.low != least, self.high != most
 
     def says_nothing(self, low: float, high: float) -> bool:
         if self.is_logarithmic:
@@ -41,27 +54,32 @@ class Range(NamedTuple):
         return high - low >= _MOST_OF_A_RANGE * (self.high - self.low)
 
 
+_UNIT, _POSITIVE = (0.0, 1.0), (0.0, math.inf)
 RANGES = {
-    "learning_rate": Range(0.001, 1),
-    "discount": Range(0, 1),
-    "epsilon": Range(0, 1),
-    "inverse_temperature": Range(0.01, 1000),
-    "mb_weight": Range(0, 1),
-    "model_decay": Range(0, 1),
-    "planning_budget": Range(1, 200, is_whole=True),
-    "planning_temperature": Range(0.01, 100),
-    "dopamine_surge": Range(0, 20),
+    "learning_rate": Range(0.001, 1, limits=_UNIT),
+    "discount": Range(0, 1, limits=_UNIT),
+    "epsilon": Range(0, 1, limits=_UNIT),
+    "inverse_temperature": Range(0.01, 1000, limits=_POSITIVE, reward_power=-1),
+    "mb_weight": Range(0, 1, limits=_UNIT),
+    "model_decay": Range(0, 1, limits=_UNIT),
+    "planning_budget": Range(1, 200, is_whole=True, limits=_POSITIVE),
+    "planning_temperature": Range(0.01, 100, limits=_POSITIVE, reward_power=1),
+    "dopamine_surge": Range(0, 20, limits=_POSITIVE, reward_power=1),
 }
 
 
-def checked_ranges(free: Any) -> dict[str, Range]:
+def stated_ranges(free: Any) -> dict[str, Any]:
     """Read a name, a list of names, or a mapping from names to (low, high), a `range` or None."""
-    if isinstance(free, str):
-        free = [free]
-    if not isinstance(free, Mapping | list | tuple):
+    if not isinstance(free, str | Mapping | list | tuple):
         raise checks.InputError(f"free must list parameters, or map them to (low, high); got {free!r}")
+    return (
+        dict(free) if isinstance(free, Mapping) else dict.fromkeys([free] if isinstance(free, str) else free)
+    )
+
+
+def checked_ranges(free: Any) -> dict[str, Range]:
     ranges = {}
-    for name, bounds in (free if isinstance(free, Mapping) else dict.fromkeys(free)).items():
+    for name, bounds in stated_ranges(free).items():
         if bounds is None and name in RANGES:
             ranges[name] = RANGES[name]
             continue
@@ -71,13 +89,14 @@ def checked_ranges(free: Any) -> dict[str, Range]:
         if not isinstance(bounds, list | tuple) or len(bounds) != 2:
             raise checks.InputError(f"{name} needs a range to search, as in free={{{name!r}: (0, 1)}}")
         low = checks.number(f"The low end of {name}", bounds[0])
-        ranges[name] = Range(low, checks.number(f"The high end of {name}", bounds[1], above=low), is_whole)
+        high = checks.number(f"The high end of {name}", bounds[1], above=low)
+        ranges[name] = Range(low, high, is_whole, RANGES[name].limits if name in RANGES else None)
     return ranges
 
 
 class Estimate(NamedTuple):
     best: float  # the maximum of the likelihood, whether or not it means anything
-    low: float  # the 95% profile-likelihood interval; 0 or infinite where the data set no limit
+    low: float  # the 95% profile-likelihood interval; where the data set no end, that of what is possible
     high: float
     is_identified: bool
 
@@ -86,9 +105,9 @@ class Estimate(NamedTuple):
         cls, best: float, low: float, high: float, is_open: tuple[bool, bool], scale: Range
     ) -> "Estimate":
         is_identified = not (any(is_open) or scale.says_nothing(low, high))
-        bottom = 0.0 if scale.low > 0 else -math.inf
-        return cls(best, bottom if is_open[0] else low, math.inf if is_open[1] else high, is_identified)
+        least, most = scale.limits or (scale.low, scale.high)
+        return cls(best, least if is_open[0] else low, most if is_open[1] else high, is_identified)
 
     def columns(self, name: str) -> dict[str, float]:
         value = self.best if self.is_identified else math.nan
-        return {name: value, f"{name}_low": self.low, f"{name}_high": self.high}
+        return dict(zip((name + suffix for suffix in SUFFIXES), (value, self.low, self.high, self.best)))

@@ -1,5 +1,6 @@
 """What `fit` returns."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -8,7 +9,8 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
-from motivlab.fitting.models import NOT_FITTED, POOR, Outcome
+from motivlab.fitting.models import NOT_FITTED, NOT_IDENTIFIED, POOR, Fitter, Outcome
+from motivlab.fitting.ranges import SUFFIXES
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -19,21 +21,29 @@ _MOST_ROWS_SHOWN = 40
 @dataclass(repr=False, eq=False)
 class Fit:
     outcomes: dict[str, list[Outcome]]  # by model, in the order of the fitter's subjects
-    fitter: Any
-    remarks: list[str]
+    fitter: Fitter
 
     @cached_property
     def subjects(self) -> pd.DataFrame:
-        """One row a model and subject. A parameter that the data don't identify is NaN."""
+        """One row a model and subject. A parameter that the data don't identify is NaN, but for `_best`."""
         rows = [
-            {"subject": data.subject, "model": name, **outcome.row()}
+            {**data.labels, "model": name, **outcome.row()}
             for name, outcomes in self.outcomes.items()
             for data, outcome in zip(self.fitter.subjects, outcomes)
         ]
         table = pd.DataFrame(rows)
-        estimates = [name + end for name in self.parameters for end in ("", "_low", "_high")]
-        first = ["subject", "model", "verdict", *estimates]
+        estimates = [name + end for name in self.parameters for end in SUFFIXES]
+        first = [*self._labels, "model", "verdict", *estimates]
         return table[[*first, *(name for name in table if name not in (*first, "remarks")), "remarks"]]
+
+    @property
+    def _labels(self) -> list[str]:
+        return list(self.fitter.subjects[0].labels)
+
+    @property
+    def held(self) -> dict[str, dict[str, Any]]:
+        """By model, the value of every parameter that wasn't fitted."""
+        return self.fitter.held
 
     @property
     def parameters(self) -> list[str]:
@@ -54,7 +64,7 @@ class Fit:
             table[column] = values[column][:, common].sum(axis=1) if common.any() else np.nan
         table["delta_bic"] = table["bic"] - table["bic"].min()
         table["best_for"] = winners(values["bic"][:, common]).sum(axis=1)
-        for verdict in (POOR, NOT_FITTED):
+        for verdict in (POOR, NOT_IDENTIFIED, NOT_FITTED):
             table[verdict.replace(" ", "_")] = (values["verdict"] == verdict).sum(axis=1)
         return table.sort_values("bic", kind="stable", ignore_index=True)
 
@@ -73,12 +83,27 @@ class Fit:
                 notes.append(
                     f"{name} could not be fitted to {unfit:,} of {len(verdicts):,} subjects; see remarks."
                 )
-        return notes + self.remarks + list(self.fitter.notes)
+            vague = Counter(
+                key for each in outcomes for key, value in each.estimates.items() if not value.is_identified
+            )
+            notes += [
+                f"{name}'s {key} is not identified for {count:,} of {len(verdicts):,} subjects. A mean of "
+                f"that column leaves them out; {key}_best has everyone's best value."
+                for key, count in vague.items()
+            ]
+        for name, held in self.held.items():
+            if held:
+                values = (
+                    f"{key}={each:.6g}" if isinstance(each, float) else f"{key}={each}"
+                    for key, each in held.items()
+                )
+                notes.append(f"{name} was fitted with {', '.join(values)}.")
+        return notes + self.fitter.notes
 
     def readable(self) -> pd.DataFrame:
         """Return the first subjects as text, each estimate with its interval."""
         rows = self.subjects.groupby("model", sort=False).head(max(1, _MOST_ROWS_SHOWN // len(self.outcomes)))
-        table = rows[["subject", *["model"] * (len(self.outcomes) > 1), "verdict"]].copy()
+        table = rows[[*self._labels, *["model"] * (len(self.outcomes) > 1), "verdict"]].copy()
         for name in self.parameters:
             table[name] = list(map(_interval, rows[name], rows[f"{name}_low"], rows[f"{name}_high"]))
         table["bic"] = [f"{each:.1f}" if each == each else "" for each in rows["bic"]]
@@ -86,19 +111,13 @@ class Fit:
 
     def plot(self, model: str | None = None) -> "Figure":
         """Draw a fitted model's simulated behaviour over the real one. The default is the best model."""
-        from motivlab.fitting.choices import plots as choice_plots
-        from motivlab.fitting.latencies import plots as latency_plots
-        from motivlab.fitting.latencies.fitter import LatencyFitter
-
         name = checks.one_of("model", model or self.comparison["model"][0], self.outcomes)
         pairs = [
             pair for pair in zip(self.fitter.subjects, self.outcomes[name]) if pair[1].verdict != NOT_FITTED
         ]
         if not pairs:
             raise checks.InputError(f"{name} was fitted to no subject, so there is nothing to draw")
-        plots = latency_plots if isinstance(self.fitter, LatencyFitter) else choice_plots
-        figure: Figure = plots.draw(self.fitter, name, pairs)
-        return figure
+        return self.fitter.plot(name, pairs)
 
     def __repr__(self) -> str:
         shown = self.readable()

@@ -39,7 +39,24 @@ def numbers(column: pd.Series) -> NDArray[np.float64]:
     return values
 
 
-def by_subject(table: pd.DataFrame) -> Iterator[tuple[Any, NDArray[np.intp]]]:
-    """Yield each subject with the positions of its rows, both in the table's order."""
-    who, subjects = pd.factorize(table["subject"])
-    yield from zip(subjects, np.split(np.argsort(who, kind="stable"), np.cumsum(np.bincount(who))[:-1]))
+def numbered(table: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
+    """Number the rows' combinations of these columns, in the order in which they first appear."""
+    found: NDArray[np.intp] = (
+        table.groupby(list(columns), sort=False, dropna=False, observed=True).ngroup().to_numpy()
+    )
+    return found
+
+
+def groups(codes: NDArray[np.intp]) -> Iterator[tuple[int, NDArray[np.intp]]]:
+    """Yield each code from 0 up with the positions at which it stands."""
+    return enumerate(np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1]))
+
+
+def by_columns(
+    table: pd.DataFrame, columns: Sequence[str]
+) -> Iterator[tuple[dict[str, Any], NDArray[np.intp]]]:
+    """Yield each combination of these columns with the positions of its rows, both in the table's order."""
+    parts = [rows for _, rows in groups(numbered(table, columns))]
+    firsts = [rows[0] for rows in parts]
+    for labels, rows in zip(zip(*(table[name].iloc[firsts].tolist() for name in columns)), parts):
+        yield dict(zip(columns, labels)), rows

@@ -1,14 +1,17 @@
 """Tables of choices with one row a step, as `record=True` writes them."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from motivlab.readers import cells, sheets
 from motivlab.readers.events import listed, subject_labels
+from motivlab.readers.missed import Codes, is_not_available, is_spelt_like_a_miss, missed_trials
 from motivlab.readers.sheets import Sheet, key
 
 _FLAG_COLUMNS = ("terminated", "truncated")
@@ -23,70 +26,128 @@ def read_choices(
     action: str = "action",
     reward: str = "reward",
     next_state: str | None = "next_state",
+    session: str | Sequence[str] | None = None,
+    trial: str | None = None,
+    missed: Codes = None,
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
     """Read a CSV, TSV or Excel table of choices. Its index is the line of each row.
 
-    States and actions are whole numbers or names. Other columns, such as terminated and dose, are kept.
+    States and actions are numbers or names. A missed trial keeps its row, with no action. Other columns,
+    such as session, trial and terminated, are kept.
 
     Args:
         subject: The column of subjects, several columns, or None if the file is one subject.
         state: The column of states, or None for a task with one state, such as a bandit.
         next_state: Its column, or None if each trial stands alone and so ends an episode.
+        session: The column of sessions, or several, unless it is called session.
+        trial: The column of trial numbers, unless it is called trial.
+        missed: Your codes for a missed trial, such as [0]. A blank, NA or NaN is one anyway.
         decimal: "." or ",", for numbers that could be read in two ways.
         sheet: The Excel sheet, if several hold such a table.
         encoding: Needed only for a text file that is neither Unicode nor Western European.
     """
     if state is None and next_state == "next_state":
         next_state = None
-    required = [*listed(subject), *listed(state), action, reward, *listed(next_state)]
+    state_columns = [*listed(state), *listed(next_state)]
+    required = [*listed(subject), *state_columns, action, reward, *listed(session), *listed(trial)]
     table = sheets.load(path, required, sheet=sheet, encoding=encoding)
-    count = len(table.cells)
-    states = np.zeros(count, int)
-    if places := [table.column(name) for name in (state, next_state) if name]:
-        states = _codes(table, places, decimal)  # read together, so that a name is spelt alike in both
+    lines = table.cells.index
+    is_missed, rewards = _missed_and_rewards(table, action, reward, missed, decimal)
+    answered = _only(table, ~is_missed)
+    if answered.cells.empty:
+        table.refuse(lines[0], f"every trial is missed: {action!r} holds no choice")
+    count = len(answered.cells)
+    states = _states(answered, state_columns, decimal) if state_columns else np.zeros(count, int)
     columns = {
         "subject": subject_labels(table, subject),
-        "state": states[:count],
-        "action": _codes(table, [table.column(action)], decimal),
-        "reward": cells.numbers(table, table.column(reward), decimal),
-        "next_state": states[-count:],
+        "state": _spread(states[:count], ~is_missed),
+        "action": _spread(_labels(answered, [answered.column(action)], decimal), ~is_missed),
+        "reward": rewards,
+        "next_state": _spread(states[-count:], ~is_missed),
     }
     if next_state is None:
-        columns["terminated"] = np.ones(count, bool)
+        columns["terminated"] = np.ones(len(lines), bool)
+    if listed(session):
+        columns["session"] = cells.labels(table, table.column(*listed(session)))
+    if trial is not None:
+        columns["trial"] = _other_column(table, key(trial), is_missed, decimal)
     for name in table.cells:
         if name not in columns and name not in map(key, required):
-            columns[name] = _other_column(table, name, decimal)
-    choices = pd.DataFrame(columns, table.cells.index.rename("line"))
+            columns[name] = _other_column(table, name, is_missed, decimal)
+    if is_missed.any():
+        spellings = ", ".join(map(repr, table.cells[key(action)][is_missed].unique()[:10]))
+        table.notes.append(f"Under {action!r}, read {spellings} as a missed trial.")
+    choices = pd.DataFrame(columns, lines.rename("line"))
     choices.attrs.update(notes=table.notes, source=str(table.path))
     return choices
 
 
-def _codes(table: Sheet, columns: list[pd.Series], decimal: str | None) -> Any:
-    """A column with any number in it must be all numbers: a stray "NA" is no new action."""
-    if not any(cells.is_number(column).any() for column in columns):
-        return cells.labels(table, pd.concat(columns).rename(columns[0].name))
-    parts = [cells.numbers(table, column, decimal) for column in columns]
-    for column, values in zip(columns, parts):
-        if (broken := (values % 1 != 0) | (abs(values) > 2**53)).any():
-            line = column.index[broken.argmax()]
-            table.refuse(line, f"{column[line]!r} under {column.name!r} is not a whole number")
-    return np.concatenate(parts).astype(int)
+def _missed_and_rewards(
+    table: Sheet, action: str, reward: str, codes: Codes, decimal: str | None
+) -> tuple[NDArray[np.bool_], NDArray[np.float64]]:
+    """A missed trial needs no reward, but the rewards settle whether a label such as "None" is a miss."""
+    actions, rewards = table.cells[key(action)], np.full(len(table.cells), np.nan)
+    has_reward = ~missed_trials(actions, rewards, codes)
+    has_reward[~has_reward] = cells.is_number(table.cells[key(reward)][~has_reward]).to_numpy(bool)
+    if has_reward.any():
+        rewards[has_reward] = cells.numbers(table, _only(table, has_reward).column(reward), decimal)
+    return missed_trials(actions, rewards, codes), rewards
 
 
-def _other_column(table: Sheet, name: str, decimal: str | None) -> Any:
+def _only(table: Sheet, rows: NDArray[np.bool_]) -> Sheet:
+    return table if rows.all() else replace(table, cells=table.cells[rows])
+
+
+def _spread(values: Any, rows: NDArray[np.bool_]) -> Any:
+    """Put the values in these rows, and NA in the others."""
+    if rows.all():
+        return values
+    column = values if values.dtype.kind in "fO" else pd.array(values)  # whole numbers and flags stay so
+    return pd.api.extensions.take(column, np.where(rows, rows.cumsum() - 1, -1), allow_fill=True)
+
+
+def _states(table: Sheet, names: Sequence[str], decimal: str | None) -> Any:
+    """States and next states are read together, so that a name is spelt alike in both."""
+    columns = [table.column(name) for name in names]
+    for column in columns:
+        if gaps := [each for each in column.unique() if is_not_available(each)]:
+            table.refuse(
+                (column == gaps[0]).idxmax(),
+                f"{gaps[0]!r} under {column.name!r} is no state, beside a choice",
+            )
+    return _labels(table, columns, decimal)
+
+
+def _labels(table: Sheet, columns: list[pd.Series], decimal: str | None) -> Any:
+    texts = pd.concat(columns).rename(columns[0].name)
+    if not cells.is_number(texts.drop_duplicates()).all():
+        return cells.labels(table, texts)
+    return _whole_if_all_are(np.concatenate([cells.numbers(table, column, decimal) for column in columns]))
+
+
+def _other_column(table: Sheet, name: str, is_missed: NDArray[np.bool_], decimal: str | None) -> Any:
+    has_value = ~is_missed
+    on_misses = table.cells[name][is_missed]
+    has_value[is_missed] = ~on_misses.isin(list(filter(is_spelt_like_a_miss, on_misses.unique())))
+    return _spread(_values(_only(table, has_value), name, decimal), has_value)
+
+
+def _values(table: Sheet, name: str, decimal: str | None) -> Any:
     texts = table.cells[name]
     if name in _FLAG_COLUMNS:
         return cells.flags(table, table.column(name))
     if name in _NUMBER_COLUMNS:
-        values = cells.numbers(table, table.column(name), decimal)
-    elif cells.is_number(texts).all():
-        try:
-            values = cells.numbers(table, texts, decimal)
-        except ValueError:  # a column that fitting doesn't need is no reason to refuse the file
-            return texts.to_numpy(object)
-    else:
+        return _whole_if_all_are(cells.numbers(table, table.column(name), decimal))
+    if not cells.is_number(texts).all():
         return cells.flags(table, texts) if cells.is_flag(texts).all() else texts.to_numpy(object)
+    try:
+        return _whole_if_all_are(cells.numbers(table, texts, decimal))
+    except ValueError:  # a column that fitting doesn't need is no reason to refuse the file
+        return texts.to_numpy(object)
+
+
+def _whole_if_all_are(values: NDArray[np.float64]) -> Any:
     return values.astype(int) if ((values % 1 == 0) & (abs(values) < 2**53)).all() else values

@@ -192,7 +192,7 @@ def test_a_bandits_choices(saved):
 
 
 @pytest.mark.parametrize(
-    ("row", "message"), [("1,0,NA,1,0", "'NA'"), ("1,0,1.5,1,0", "whole"), ("1,0,1", "cut off")]
+    ("row", "message"), [("1,NA,1,1,0", "'NA'"), ("1,0,1,NA,0", "not a number"), ("1,0,1", "cut off")]
 )
 def test_bad_choices(saved, row, message):
     with pytest.raises(InputError, match=f"line 3: .*{message}"):

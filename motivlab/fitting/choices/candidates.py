@@ -17,7 +17,8 @@ from motivlab.experiments.draws import subject_seeds
 from motivlab.experiments.engine.condition import agent_form
 from motivlab.fitting.choices import replay
 from motivlab.fitting.choices.fittable import check_probabilities
-from motivlab.fitting.choices.histories import History, Spaces
+from motivlab.fitting.choices.histories import History
+from motivlab.fitting.choices.spaces import Spaces
 from motivlab.fitting.optimiser import Floats
 from motivlab.fitting.ranges import Range
 
@@ -80,15 +81,27 @@ class Candidates:
         }
 
     def held(self) -> dict[str, Any]:
-        """Return the numeric parameters that are not free, stated or not."""
-        defaults = {name: each.default for name, each in checks.parameters(self.maker).items()}
-        values = (defaults | self.fixed).items()
-        return {
-            name: each for name, each in values if name not in self.ranges and isinstance(each, int | float)
-        }
+        """Return every parameter that is not free, stated or not, as the agent has it."""
+        taken = list(checks.parameters(self.maker).values())[1:]
+        defaults = {each.name: each.default for each in taken if each.default is not each.empty}
+        with contextlib.closing(self._build(self._middle)) as agent:
+            return {
+                name: getattr(agent, name, None) if value is None else value
+                for name, value in (defaults | self.fixed).items()
+                if name not in (*self.ranges, "seed")
+            }
 
     def scorer(self, history: History, pulse: replay.Pulse) -> Scorer:
         return self._plain(history, pulse) if self.form is None else self._compiled(self.form, history, pulse)
+
+    def holding(self, values: Mapping[str, Any], sample: History) -> "Candidates":
+        """Return these candidates with other values for parameters that aren't free."""
+        return Candidates(self.maker, self.env, self.ranges, {**self.fixed, **values}, self._seed, sample)
+
+    def for_rewards_of(self, size: float) -> "Candidates":
+        other = copy.copy(self)
+        other.ranges = {name: each.for_rewards_of(size) for name, each in self.ranges.items()}
+        return other
 
     def reseeded(self) -> "Candidates":
         """Return these compiled candidates with other random numbers."""
@@ -100,8 +113,7 @@ class Candidates:
     def minds_unseen_states(self, sample: History) -> bool:
         """Whether the likelihood changes if the world has more states, as a bounded planner's does."""
         assert isinstance(self.env, Spaces)
-        first, count = self._firsts[0], len(self.env.states)
-        larger = Spaces(range(first, first + count + _UNSEEN_STATES), self.env.actions)
+        larger = Spaces(range(len(self.env.states) + _UNSEEN_STATES), self.env.actions)
         other = Candidates(self.maker, larger, self.ranges, self.fixed, self._seed, sample)
         # Made-up rewards, since a real life may open without any, and so with nothing to plan for.
         probe = sample.start(_PROBE_STEPS)

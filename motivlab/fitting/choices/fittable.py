@@ -1,6 +1,5 @@
 """Whether an agent can be fitted, and which of its parameters are free by default."""
 
-from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -10,7 +9,7 @@ from motivcore import checks
 from motivcore.checks import InputError
 from motivcore.forms import depth_in
 from motivlab.fitting.models import Model
-from motivlab.fitting.ranges import RANGES
+from motivlab.fitting.ranges import RANGES, stated_ranges
 
 CHOICE_RULES = {"inverse_temperature": "softmax", "epsilon": "epsilon-greedy"}
 
@@ -38,25 +37,26 @@ def _parameter_names(agent: Any) -> list[str] | None:
     return [each.name for each in taken if each.name != "seed"]
 
 
-def free_options(model: Model) -> list[Any]:
-    """Return the model's free parameters or, where the data are to settle the choice rule, two sets."""
+def free_parameters(model: Model) -> tuple[dict[str, Any], list[str]]:
+    """Return the free parameters with any ranges stated, and the noises of which one must be free too.
+
+    A choice rule's noise that is held at a default would bias the rest, so only the user may fix it.
+    """
     taken = _parameter_names(model.agent)
+    open_names = [name for name in taken or () if name not in model.fixed]
     if model.free is not None:
-        if taken is not None and isinstance(model.free, str | list | tuple | Mapping):
-            for name in [model.free] if isinstance(model.free, str) else model.free:
-                checks.one_of("parameter", name, taken)
-        return [model.free]
-    if taken is None:
+        free = stated_ranges(model.free)
+        for name in free if taken is not None else ():
+            checks.one_of("parameter", name, taken or ())
+    elif taken is None:
         raise InputError("State which parameters are free, as in free={'learning_rate': (0, 1)}")
-    open_names = [name for name in taken if name not in model.fixed]
-    if "mb_weight" in open_names:
-        return [["mb_weight"]]
-    if open_names and not set(taken) & RANGES.keys():
+    elif open_names and not set(taken) & RANGES.keys():
         raise InputError(
             f"State which of {', '.join(open_names)} are free, as in free={{{open_names[0]!r}: (0, 1)}}"
         )
-    learning = [name for name in ("learning_rate", "dopamine_surge") if name in open_names]
-    rules = [name for name in CHOICE_RULES if name in taken]
-    if set(rules) & model.fixed.keys() or not rules:
-        return [learning]
-    return [[*learning, rule] for rule in rules]
+    else:
+        usual = ["mb_weight"] if "mb_weight" in open_names else ["learning_rate", "dopamine_surge"]
+        free = {name: None for name in usual if name in open_names}
+    if any(name in free or model.fixed.get(name) is not None for name in CHOICE_RULES):
+        return free, []
+    return free, [name for name in CHOICE_RULES if name in open_names]

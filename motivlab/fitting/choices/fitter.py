@@ -1,9 +1,9 @@
 """Fitting agents to choices."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
@@ -11,153 +11,154 @@ import pandas as pd
 from agents.base import Env
 from motivcore.checks import InputError
 from motivlab.experiments.engine import envs
-from motivlab.fitting import intervals, optimiser, tables
-from motivlab.fitting.choices import baselines, histories, replay
-from motivlab.fitting.choices.candidates import Candidates
-from motivlab.fitting.choices.fittable import CHOICE_RULES, free_options
-from motivlab.fitting.choices.histories import History
+from motivlab.fitting import tables
+from motivlab.fitting.choices import order, spaces
+from motivlab.fitting.choices.histories import COLUMNS, History, histories
+from motivlab.fitting.choices.replay import Pulse
+from motivlab.fitting.choices.subject import fit_subject
+from motivlab.fitting.choices.variants import Variant, variants
 from motivlab.fitting.models import Model, Outcome, require_someone
 from motivlab.fitting.parallel import Parallel
-from motivlab.fitting.ranges import Estimate, checked_ranges
+from motivlab.fitting.recorded import Recorded
+from motivlab.readers.missed import Codes, missed_trials
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 _PILOT_SUBJECTS, _PILOT_STEPS = 12, 5_000
+_CLEAR_LEAD = 2.0  # in log-likelihood, for one subject
 _KERNEL_BOUND = 20_000  # steps from which a fit's time goes to kernels, which threads can share
 
 
 class ChoiceFitter:
+    data_name = "choices"
+
     def __init__(
         self,
-        table: pd.DataFrame,
+        data: pd.DataFrame | Recorded,
         models: Mapping[str, Model],
-        env: envs.EnvLike | None,
-        env_kwargs: Mapping[str, Any] | None,
-        states: histories.Labels,
-        actions: histories.Labels,
         seed: int,
+        *,
+        sessions: str | None = None,
+        env: envs.EnvLike | None = None,
+        env_kwargs: Mapping[str, Any] | None = None,
+        states: spaces.Labels = None,
+        actions: spaces.Labels = None,
+        missed: Codes = None,
     ) -> None:
-        tables.require(table, histories.COLUMNS, "Fitting an agent to choices")
-        if (env is None and env_kwargs) or (env is not None and (states, actions) != (None, None)):
-            raise InputError("env_kwargs needs env, and states and actions are for data without an env")
-        self.env, self.env_kwargs, self.seed, self.notes = env, dict(env_kwargs or {}), seed, list[str]()
-        if env is None:
-            self.spaces = histories.spaces_in(table, states, actions)
-            world: Env = self.spaces
+        run = data if isinstance(data, Recorded) else None
+        table = data.named(data.result.steps) if isinstance(data, Recorded) else data
+        if run and run.env and env is None and states is None and actions is None:
+            env, env_kwargs = run.env, run.env_options | dict(env_kwargs or {})
+        tables.require(table, COLUMNS, "Fitting an agent to choices")
+        if env is None and env_kwargs:
+            raise InputError("env_kwargs needs env")
+        self.env, self.env_kwargs, self.seed = env, dict(env_kwargs or {}), seed
+        self.notes, self.held = list[str](table.attrs.get("notes", ())), dict[str, dict[str, Any]]()
+        listed = actions if isinstance(actions, list | tuple) else ()
+        is_missed = missed_trials(table["action"], tables.numbers(table["reward"]), missed, but=listed)
+        answered = table[~is_missed] if is_missed.any() else table
+        if is_missed.any():
             self.notes.append(
-                f"No env was given, so the states are {histories.describe(self.spaces.states)} "
-                f"and the actions {histories.describe(self.spaces.actions)}."
+                f"{is_missed.sum():,} of {len(table):,} trials were missed. They add nothing to the "
+                "likelihood and teach nothing (column missed)."
             )
-        else:
-            world = envs.make(envs.resolve(env), self.env_kwargs)
-            self.spaces = histories.spaces_of(world)
-        self.subjects = histories.histories(table, self.spaces, is_inferred=env is None and actions is None)
-        self._usable = [each for each in self.subjects if not each.problem]
+        world = self._world(answered, states, actions)
+        self.subjects = histories(table, self.spaces, is_missed, sessions)
         require_someone(self.subjects)
-        self._options = {
-            name: [
-                Candidates(model.agent, world, checked_ranges(free), model.fixed, seed, self._usable[0])
-                for free in free_options(model)
-            ]
-            for name, model in models.items()
+        self._usable = [each for each in self.subjects if not each.problem]
+        self._variants = {
+            name: variants(name, model, world, self._usable, seed, run) for name, model in models.items()
         }
-        for name, (candidates, *_) in self._options.items() if env is None and states is None else ():
-            if candidates.minds_unseen_states(self._usable[0]):
+        for name, (variant, *_) in self._variants.items() if env is None and states is None else ():
+            if variant.candidates.minds_unseen_states(self._usable[0]):
                 raise InputError(
                     f"{name} depends on how many states there are, and choices show only those that were "
                     "visited. State the env or the states (--in or --states on the command line)"
                 )
-        self.candidates: dict[str, Candidates] = {}
+        if env is None and actions is None and run is None:
+            spaces.refuse_doubtful_actions(
+                answered, self.spaces, ["subject", "state", *order.session_columns(table)]
+            )
+
+    def _world(self, table: pd.DataFrame, states: spaces.Labels, actions: spaces.Labels) -> Env:
+        """Return the env that the agents are built for."""
+        if self.env is not None:
+            world = envs.make(envs.resolve(self.env), self.env_kwargs)
+            self.spaces = spaces.spaces_of(world, states, actions)
+            return world
+        self.spaces = spaces.spaces_in(table, states, actions)
+        self.notes.append(
+            f"No env was given, so the states are {spaces.describe(self.spaces.states)} "
+            f"and the actions {spaces.describe(self.spaces.actions)}."
+        )
+        return self.spaces
+
+    def variant(self, name: str, parallel: Parallel) -> Variant:
+        """Return a model's likelihood. Where its choice rule is open, a few subjects settle it first."""
+        options = self._variants[name]
+        if len(options) > 1:
+            sample = self._usable[:: math.ceil(len(self._usable) / _PILOT_SUBJECTS)]
+            pilot = [each.start(_PILOT_STEPS) for each in sample]
+            scores = [
+                sum(
+                    each.log_likelihood
+                    for each in self._map(parallel, name, option, pilot, with_intervals=False)
+                )
+                for option in options
+            ]
+            # Epsilon-greedy's steps can fit luck, so a later rule needs a clear lead over the first.
+            best = int(np.argmax([scores[0] + _CLEAR_LEAD * math.sqrt(len(pilot)), *scores[1:]]))
+            tried = " and ".join(f"{score:,.1f} with {each.noise}" for each, score in zip(options, scores))
+            self.notes.append(
+                f"{name}'s choices are noisy by {options[best].noise}: on a sample of the data, the "
+                f"log-likelihood was {tried}. Name one in free to choose."
+            )
+            self._variants[name] = [options[best]]
+        return self._variants[name][0]
 
     def fit(self, name: str, parallel: Parallel) -> list[Outcome]:
-        options = self._options[name]
-        self.candidates[name] = chosen = options[0] if len(options) == 1 else self._pilot(name, parallel)
-        if held := chosen.held():
-            self.notes.append(
-                f"{name} was fitted with {', '.join(f'{key}={each}' for key, each in held.items())}."
-            )
-        if chosen.paths > 1:
+        variant = self.variant(name, parallel)
+        self.held[name] = variant.held()
+        if variant.candidates.paths > 1:
             self.notes.append(
                 f"{name} learns at random, and the fit averages over what it might have learnt. That can "
                 "bias its estimates, so they have no intervals; motivlab.recover shows by how much."
             )
-        elif chosen.is_simulated:
+        elif variant.candidates.is_simulated:
             self.notes.append(f"The likelihood of {name} is simulated, so it varies a little with the seed.")
-        return self._share(parallel, name, chosen, self.subjects, with_intervals=True)
+        return self._map(parallel, name, variant, self.subjects, with_intervals=True)
 
-    def _pilot(self, name: str, parallel: Parallel) -> Candidates:
-        """Choose between softmax and epsilon-greedy on a few subjects."""
-        pilot = [
-            each.start(_PILOT_STEPS)
-            for each in self._usable[:: math.ceil(len(self._usable) / _PILOT_SUBJECTS)]
-        ]
-        scores = [
-            sum(
-                each.log_likelihood
-                for each in self._share(parallel, name, option, pilot, with_intervals=False)
-            )
-            for option in self._options[name]
-        ]
-        best = int(np.argmax(scores))
-        rules, lead = list(CHOICE_RULES.values()), abs(scores[0] - scores[1])
-        self.notes.append(
-            f"{name} was fitted with {rules[best]} choice, whose log-likelihood on a sample "
-            f"of the data was {lead:,.1f} above that of {rules[1 - best]}. State free to choose."
+    def plot(self, name: str, pairs: Sequence[tuple[History, Outcome]]) -> "Figure":
+        from motivlab.fitting.choices import plots
+
+        candidates = self._variants[name][0].candidates
+        return plots.draw(
+            name, pairs, plots.Simulator(candidates, self.spaces, self.env, self.env_kwargs), self.seed
         )
-        return self._options[name][best]
 
-    def _share(
+    def _map(
         self,
         parallel: Parallel,
         name: str,
-        candidates: Candidates,
+        variant: Variant,
         subjects: list[History],
         *,
         with_intervals: bool,
     ) -> list[Outcome]:
+        candidates = variant.candidates
         is_heavy = (
             candidates.is_simulated or np.mean([len(each.choices) for each in subjects]) > _KERNEL_BOUND
         )
-        work = partial(_fit_one, candidates, len(self.spaces.actions), with_intervals)
+        work = partial(_fit_one, variant, len(self.spaces.actions), with_intervals)
         return parallel.map(name, work, subjects, in_threads=bool(candidates.form and is_heavy))
 
 
 def _fit_one(
-    candidates: Candidates, n_actions: int, with_intervals: bool, history: History, pulse: Callable[[], None]
+    variant: Variant, n_actions: int, with_intervals: bool, history: History, pulse: Pulse
 ) -> Outcome:
-    count, ranges = len(history.choices), candidates.ranges
-    if history.problem:
-        return Outcome(count, problems=[history.problem])
-    score = candidates.scorer(history, pulse)
-    surface = optimiser.Surface(score.log_likelihoods, len(ranges))
-    may_be_smooth = not any(each.is_whole for each in ranges.values())
-    is_cheap = candidates.form is not None and not candidates.is_simulated
-    optimiser.maximise(surface, may_be_smooth=may_be_smooth, is_cheap=is_cheap)
-    if not with_intervals:
-        return Outcome(count, surface.best()[1])
-    if ranges and candidates.is_simulated and candidates.paths == 1:
-        intervals.allow_for_noise(surface, candidates.reseeded().scorer(history, pulse).log_likelihoods)
-    axes = np.eye(len(ranges))
-    ends = intervals.extremes(surface, axes)
-    peak, level = surface.best()
-    probabilities = score.probabilities(peak)
-    if impossible := (probabilities <= replay.FLOOR).sum():
-        cause = f"the agent gives no chance to {impossible:,} of the choices; free epsilon, or fix it above 0"
-        return Outcome(count, problems=[cause])
-    outcome = Outcome(
-        count, level, len(ranges), remarks=list(history.remarks), parameters=candidates.values(peak)
+    outcome = fit_subject(
+        variant.candidates_for(history), history, n_actions, pulse, with_intervals=with_intervals
     )
-    faces = [each.open_ends for each in ranges.values()]
-    for index, (name, scale) in enumerate(ranges.items()):
-        best, low, high = (float(scale.at(point[index])) for point in (peak, *ends[index]))
-        outcome.estimates[name] = Estimate.judged(
-            best, low, high, intervals.open_sides(surface, ends[index], axes[index], faces), scale
-        )
-    if candidates.paths > 1:  # intervals from this likelihood cover the truth far too seldom
-        outcome.is_approximate = True
-        for name, each in outcome.estimates.items():
-            outcome.estimates[name] = each._replace(low=math.nan, high=math.nan)
-    by_chance = -count * math.log(n_actions)
-    outcome.figures["pseudo_r2"] = 1 - level / by_chance
-    if ranges and level - len(ranges) <= by_chance:
-        outcome.problems.append("it predicts no better than chance")
-    outcome.problems += baselines.diagnose(history.choices, n_actions, probabilities)
+    outcome.figures |= variant.held_columns(history)
     return outcome

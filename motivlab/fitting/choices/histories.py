@@ -1,21 +1,21 @@
 """Each subject's choices, checked and packed for replay."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from agents.base import Env
 from motivcore import checks, records
 from motivcore.checks import InputError
 from motivlab.fitting import tables
-
-Labels = int | Sequence[Any] | None  # how many, counted from 0, or what they are called
+from motivlab.fitting.choices import order
+from motivlab.fitting.choices.spaces import Spaces, describe, places
 
 COLUMNS = ("subject", "state", "action", "reward", "next_state")
+SESSIONS = ("reset", "continue", "separate")
 FEWEST_CHOICES = 10
 _LARGEST_REWARD = 1e12
 
@@ -32,117 +32,83 @@ CHOICE = records.layout(
 
 @dataclass
 class History:
-    subject: Any
+    """What one set of parameters must explain: a subject's choices, or those of one of its sessions."""
+
+    labels: dict[str, Any]  # the subject, and the session if each is fitted separately
+    rows: NDArray[np.intp]  # where the choices are in the table
     choices: records.Records
     info: dict[str, Any]  # the table's other columns
+    resets: list[int] = field(default_factory=list)  # the choices before which learning starts afresh
+    missed: int = 0
     problem: str = ""  # why it can't be fitted
     remarks: list[str] = field(default_factory=list)
 
+    @property
+    def subject(self) -> Any:
+        return self.labels["subject"]
+
+    @property
+    def reward_size(self) -> float:
+        """The mean size of the rewards that aren't 0: the unit in which parameters are searched."""
+        sizes = abs(self.choices["reward"])
+        return float(sizes.sum() / np.count_nonzero(sizes)) if sizes.any() else 1.0
+
+    def between(self, start: int, stop: int) -> "History":
+        return replace(
+            self,
+            rows=self.rows[start:stop],
+            choices=self.choices[start:stop],
+            info={name: each[start:stop] for name, each in self.info.items()},
+            resets=[each - start for each in self.resets if start < each < stop],
+        )
+
     def start(self, steps: int) -> "History":
-        return History(
-            self.subject, self.choices[:steps], {name: each[:steps] for name, each in self.info.items()}
-        )
+        return self.between(0, steps)
+
+    def fresh_starts(self) -> list["History"]:
+        """Return the stretches that each begin with an agent that has learnt nothing."""
+        return [self.between(*ends) for ends in pairwise([0, *self.resets, len(self.choices)])]
 
 
-class Spaces(gym.Env[Any, Any]):
-    """Stands in for an env that wasn't given. `states` and `actions` hold what the table calls them."""
-
-    def __init__(self, states: Sequence[Any], actions: Sequence[Any]) -> None:
-        self.states, self.actions = states, actions
-        self.observation_space, self.action_space = (
-            gym.spaces.Discrete(len(each), start=each.start if isinstance(each, range) else 0)
-            for each in (states, actions)
-        )
-
-
-def spaces_of(env: Env) -> Spaces:
-    found = env.observation_space, env.action_space
-    spans = [
-        range(each.start, each.start + each.n) for each in found if isinstance(each, gym.spaces.Discrete)
-    ]
-    if len(spans) < 2:
-        raise InputError(f"Fitting choices needs Discrete observations and actions; the env has {found}")
-    return Spaces(*spans)
-
-
-def spaces_in(table: pd.DataFrame, states: Labels, actions: Labels) -> Spaces:
-    """Take from the data what isn't stated. An action beyond a gap in the numbers is taken for a mistake."""
-    if states is None:
-        states = _distinct(pd.concat([table[name].drop_duplicates() for name in ("state", "next_state")]))
-        if states and isinstance(states[0], int) and states[-1] - states[0] < 4 * len(states) + 64:
-            states = range(states[0], states[-1] + 1)
-    if actions is None:
-        actions = _distinct(table["action"])
-        if actions and isinstance(actions[0], int):
-            seen = [each for each in actions if each >= 0] or [0]
-            actions = range(
-                seen[0], seen[0] + sum(each == seen[0] + place for place, each in enumerate(seen))
-            )
-    spaces = _listed("states", states), _listed("actions", actions)
-    if len(spaces[1]) < 2 or not spaces[0]:
-        raise InputError(f"With the actions {describe(spaces[1])} there is no choice; state env or actions")
-    return Spaces(*spaces)
-
-
-def _listed(name: str, labels: int | Sequence[Any]) -> Sequence[Any]:
-    if isinstance(labels, range) and labels.step == 1:
-        return labels
-    if isinstance(labels, list | tuple | range):
-        return list(dict.fromkeys(labels))
-    return range(checks.integer(name, labels, 1, 2**24))
-
-
-def _distinct(column: pd.Series) -> Sequence[Any]:
-    values = pd.Series(column.dropna().unique())
-    numbers = tables.numbers(values)
-    whole = numbers[np.isfinite(numbers) & (numbers == numbers.round())]
-    return sorted(set(map(int, whole))) if len(whole) else sorted(values, key=str)
-
-
-def describe(labels: Sequence[Any]) -> str:
-    if isinstance(labels, range) and labels:
-        return f"{labels[0]} to {labels[-1]}"
-    return ", ".join(map(repr, labels[:12])) + ", ..." * (len(labels) > 12)
-
-
-def histories(table: pd.DataFrame, spaces: Spaces, *, is_inferred: bool) -> list[History]:
-    choices, wrong = np.zeros(len(table), CHOICE), {}
-    hint = ". If it is no mistake, state env or actions" * is_inferred
-    for name, labels in (("state", spaces.states), ("action", spaces.actions), ("next_state", spaces.states)):
-        column = tables.numbers(table[name]) if isinstance(labels[0], int) else table[name]
-        choices[name] = pd.Index(labels).get_indexer(column)
-        wrong[name] = (
-            choices[name] < 0,
-            f"is outside the space, {describe(labels)}{hint * (name == 'action')}",
-        )
-    choices["reward"] = tables.numbers(table["reward"])
-    wrong["reward"] = (
-        ~(abs(choices["reward"]) <= _LARGEST_REWARD),
-        f"is no number within {_LARGEST_REWARD:g} of 0",
-    )
-    choices["duration"] = tables.numbers(table["duration"]) if "duration" in table else 1
-    wrong["duration"] = ~(np.isfinite(choices["duration"]) & (choices["duration"] > 0)), "is not above 0"
-    for name in {"terminated", "truncated"} & set(table.columns):
-        values = tables.numbers(table[name])
-        choices[name], wrong[name] = values == 1, ((values != 0) & (values != 1), "is neither true nor false")
-    is_wrong = np.logical_or.reduce([rows for rows, _ in wrong.values()])
-    others = {name: table[name].to_numpy() for name in table if name not in COLUMNS}
-    order = [tables.numbers(table[name]) for name in ("episode", "step") if name in table and "step" in table]
+def histories(
+    table: pd.DataFrame, spaces: Spaces, is_missed: NDArray[np.bool_], sessions: str | None
+) -> list[History]:
+    """`is_missed` marks the rows that are counted, but give no likelihood and teach nothing."""
+    answered, positions = table[~is_missed] if is_missed.any() else table, np.flatnonzero(~is_missed)
+    choices, faults = _packed(answered, spaces)
+    session_names = order.session_columns(table)
+    session = _sessions(table, session_names, sessions)[positions]
+    for name in session_names:
+        faults[name] = answered[name].isna().to_numpy(), "names no session"
+    is_faulty = np.logical_or.reduce([marks for marks, _ in faults.values()])
+    others = {name: answered[name].to_numpy() for name in table if name not in COLUMNS}
+    counters = {name: order.counts(answered[name]) for name in order.counter_columns(table)}
+    dates = {name: order.counts(answered[name]) for name in session_names}
     found, as_bytes = [], choices.view(f"V{CHOICE.itemsize}")  # which NumPy copies far faster than fields
-    for subject, rows in tables.by_subject(table):
-        is_block = rows[-1] - rows[0] + 1 == len(rows)
+    place_among_answered = np.cumsum(~is_missed) - 1
+    for labels, all_rows in tables.by_columns(table, ["subject", *session_names * (sessions == "separate")]):
+        rows = place_among_answered[all_rows[~is_missed[all_rows]]]
+        if sessions == "reset":  # then the sessions' order doesn't matter, and their rows may be mixed
+            rows = rows[np.argsort(session[rows], kind="stable")]
+        is_block = len(rows) and (np.diff(rows) == 1).all()
         where: Any = slice(rows[0], rows[-1] + 1) if is_block else rows
         info = {name: values[where] for name, values in others.items()}
-        found.append(history := History(subject, as_bytes[where].view(CHOICE), info))
-        if is_wrong[where].any():
-            row = rows[is_wrong[where].argmax()]
-            name, cause = next((name, cause) for name, (marks, cause) in wrong.items() if marks[row])
-            history.problem = f"{tables.place(table, row)}: {name} {table[name].iloc[row]} {cause}"
-        elif order and (backwards := _backwards([each[where] for each in order])).any():
-            history.problem = (
-                f"{tables.place(table, rows[backwards.argmax() + 1])}: the step column repeats or runs "
-                "backwards. Sort the rows, or give each condition its own subjects"
-            )
+        history = History(labels, positions[where], as_bytes[where].view(CHOICE), info)
+        found.append(history)
+        history.missed = len(all_rows) - len(rows)
+        if is_faulty[where].any():
+            row = rows[is_faulty[where].argmax()]
+            name, cause = next((name, cause) for name, (marks, cause) in faults.items() if marks[row])
+            history.problem = f"{tables.place(answered, row)}: {name} {answered[name].iloc[row]} {cause}"
+            continue
+        is_new_session = np.diff(session[where]) != 0
+        history.choices["truncated"][:-1] |= is_new_session  # no step leads into the next session
+        history.resets = (np.flatnonzero(is_new_session) + 1).tolist() if sessions == "reset" else []
+        disorder = _disorder(history, {name: each[where] for name, each in counters.items()}, is_new_session)
+        if not disorder and sessions == "continue":
+            disorder = _session_disorder(session[where], {name: each[where] for name, each in dates.items()})
+        if disorder:
+            history.problem = f"{tables.place(answered, rows[disorder[0]])}: {disorder[1]}"
         elif len(rows) < FEWEST_CHOICES:
             history.problem = f"too few choices: {len(rows)}, and a fit needs {FEWEST_CHOICES}"
         elif jumps := _jumps(history.choices):
@@ -150,9 +116,78 @@ def histories(table: pd.DataFrame, spaces: Spaces, *, is_inferred: bool) -> list
     return found
 
 
-def _backwards(order: Sequence[Any]) -> Any:
-    """Steps may start again in a later episode."""
-    return (np.diff(order[-1]) <= 0) & (np.diff(order[0]) <= 0)
+def _packed(table: pd.DataFrame, spaces: Spaces) -> tuple[records.Records, dict[str, tuple[Any, str]]]:
+    """Return the choices and, by column, the rows that are at fault and how."""
+    choices, faults = np.zeros(len(table), CHOICE), {}
+    for name, labels in (("state", spaces.states), ("action", spaces.actions), ("next_state", spaces.states)):
+        choices[name] = places(table[name], labels)
+        hint = ". Name a missed trial's code in missed, or list the table's own labels in actions"
+        faults[name] = (
+            choices[name] < 0,
+            f"is outside the space, {describe(labels)}{hint * (name == 'action')}",
+        )
+    choices["reward"] = tables.numbers(table["reward"])
+    faults["reward"] = (
+        ~(abs(choices["reward"]) <= _LARGEST_REWARD),
+        f"is no number within {_LARGEST_REWARD:g} of 0",
+    )
+    choices["duration"] = tables.numbers(table["duration"]) if "duration" in table else 1
+    faults["duration"] = ~(np.isfinite(choices["duration"]) & (choices["duration"] > 0)), "is not above 0"
+    for name in ("terminated", "truncated"):
+        if name in table:
+            values = tables.numbers(table[name])
+            choices[name] = values == 1
+            faults[name] = (values != 0) & (values != 1), "is neither true nor false"
+    return choices, faults
+
+
+def _sessions(table: pd.DataFrame, names: list[str], sessions: str | None) -> NDArray[np.intp]:
+    """Number each row's session, once it is clear what a new session means."""
+    if sessions is not None:
+        checks.one_of("value of sessions", sessions, SESSIONS)
+    if not names:
+        if sessions is not None:
+            raise InputError(
+                f"sessions={sessions!r} needs a column called session. Rename yours, or name it as in "
+                "read_choices(session='block') (--column session=block)"
+            )
+        return np.zeros(len(table), np.intp)
+    if sessions is None and (counts := table.groupby("subject")[names].nunique().max(axis=1)).max() > 1:
+        raise InputError(
+            f"Subject {counts.idxmax()} has {counts.max()} sessions under {' and '.join(map(repr, names))}. "
+            "Say what a new one means (--sessions): sessions='reset' starts learning afresh, 'continue' "
+            "carries it over, and 'separate' gives each session parameters of its own"
+        )
+    return tables.numbered(table, names)
+
+
+def _disorder(
+    history: History, counters: dict[str, Any], is_new_session: NDArray[np.bool_]
+) -> tuple[int, str] | None:
+    if not counters or len(history.choices) < 2:
+        return None
+    choices, names = history.choices, list(counters)
+    ends = choices["terminated"] | choices["truncated"]
+    # The steps of one trial share its number. In a task with one state, each row is a trial.
+    may_repeat = ~ends[:-1] & ("step" not in counters) & (choices["state"] != choices["state"][0]).any()
+    broken = order.out_of_order(list(counters.values()), may_repeat | (names == ["episode"]))
+    if not (is_broken := (broken >= 0) & ~is_new_session).any():
+        return None
+    return int(is_broken.argmax()) + 1, (
+        f"the {names[broken[is_broken.argmax()]]} column repeats or runs backwards. Sort the rows by its "
+        "numbers. If a session starts here, call its column session; if a condition does, "
+        "add it to the subject"
+    )
+
+
+def _session_disorder(session: NDArray[np.intp], dates: dict[str, Any]) -> tuple[int, str] | None:
+    starts = np.flatnonzero(np.diff(session, prepend=-1))
+    is_broken = pd.Series(session[starts]).duplicated().to_numpy()[1:]
+    if len(dates) == 1:  # of several columns, such as day and visit, we can't tell which is the outer
+        is_broken = is_broken | (np.diff(next(iter(dates.values()))[starts]) < 0)
+    if not is_broken.any():
+        return None
+    return int(starts[1:][is_broken.argmax()]), "the sessions are out of order. Sort the rows by session"
 
 
 def _jumps(choices: records.Records) -> int:

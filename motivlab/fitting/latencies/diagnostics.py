@@ -14,6 +14,21 @@ _RARE = 0.001
 _NORMAL_QUANTILE = 3.09  # of `_RARE`
 _KOLMOGOROV = 1.36
 _SMALL_GAP, _SMALL_CORRELATION, _SMALL_SHORTFALL = 0.02, 0.1, 0.1
+BINNED = (
+    "the log seems to keep at most one press in each {:g} s, which hides any faster pressing; "
+    "fit times from a finer clock, or a log of every press"
+)
+
+
+def looks_binned(data: Presses) -> bool:
+    """Whether presses fill neighbouring ticks but never share one.
+
+    A clock that rounds gives intervals of 0 wherever those of one tick are common, unless the subject is as
+    steady as a metronome. A log that keeps one press a tick looks just like that metronome.
+    """
+    ticks = (data.repeats / data.resolution).round()
+    none, one, two = ((ticks == each).sum() for each in range(3))
+    return bool(none == 0 and one > two and bdtr(two, one + two, 0.5) < 0.05)
 
 
 def diagnose(

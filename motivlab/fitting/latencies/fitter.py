@@ -3,11 +3,10 @@
 import math
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-from scipy import linalg
 
 from gym_vigor import events, schedules
 from gym_vigor.chamber import Chamber
@@ -15,16 +14,21 @@ from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.fitting import intervals, optimiser, tables
 from motivlab.fitting.latencies import presses
-from motivlab.fitting.latencies.diagnostics import diagnose
-from motivlab.fitting.latencies.distributions import DISTRIBUTIONS, PAUSE_LIMITS, Distribution
+from motivlab.fitting.latencies.coordinates import Plane
+from motivlab.fitting.latencies.diagnostics import BINNED, diagnose, looks_binned
+from motivlab.fitting.latencies.distributions import PAUSE_LIMITS
 from motivlab.fitting.latencies.presses import Presses
 from motivlab.fitting.latencies.rounded_times import RoundedTimes
 from motivlab.fitting.models import Model, Outcome, require_someone
 from motivlab.fitting.optimiser import Floats
 from motivlab.fitting.parallel import Parallel
 from motivlab.fitting.ranges import Estimate, Range
+from motivlab.fitting.recorded import Recorded
 
-_POSITIVE = Range(1e-9, 1e9)
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_POSITIVE = Range(1e-9, 1e9, limits=(0, math.inf))
 # Where the search for pauses starts, as places within their limits, and laws beside the plain fit.
 _RARE = optimiser.spread(3)[:12] * [0.5, 1, 1] + [0.5, 0, 0]
 _SHORT = np.array([[0.87, 0.04, 0.05], [0.92, 0.1, 0.3]])
@@ -53,65 +57,28 @@ def ratio_schedule(schedule: Any) -> schedules.BuiltIn:
     return levers[0]
 
 
-class Plane:
-    """A law's coordinates, less those that are fixed, laid over the unit cube."""
-
-    def __init__(self, model: Model, span: tuple[float, float]) -> None:
-        self.law: Distribution = DISTRIBUTIONS[str(model.agent)]
-        fixed, powers = dict(model.fixed), self.law.powers
-        self.beta = None
-        if "cost_term" in powers and "inverse_temperature" in fixed:
-            self.beta = checks.number("inverse_temperature", fixed.pop("inverse_temperature"), above=0)
-        if model.free is not None:
-            raise InputError(
-                f"{model.agent} takes no free: it fits {', '.join(powers)}, except for what you fix. "
-                "Response times can't part inverse_temperature from the costs that it multiplies"
-            )
-        self.fixed = {
-            checks.one_of(f"parameter of {model.agent}", name, powers): checks.number(name, value, 1e-9, 1e9)
-            for name, value in fixed.items()
-        }
-        limits = self.law.limits(span)
-        self.origin, self.axes = limits[:, 0], np.diag(limits[:, 1] - limits[:, 0])
-        if len(self.fixed) > len(limits):
-            raise InputError(
-                f"At most {len(limits)} of {', '.join(powers)} can be fixed; they settle the rest"
-            )
-        if self.fixed:
-            rows = np.array([powers[name] for name in self.fixed], float)
-            point = np.linalg.lstsq(rows, np.log(list(self.fixed.values())))[0]
-            self.origin, self.axes = point, linalg.null_space(rows).T
-            if len(self.axes):
-                way = self.axes[0]
-                ends = np.sort(
-                    (limits - point[:, None])[abs(way) > 1e-9] / way[abs(way) > 1e-9, None], axis=1
-                )
-                first, last = ends[:, 0].max(), ends[:, 1].min()
-                self.origin, self.axes = point + first * way, (max(last - first, 0) * way)[None]
-            if (self.origin < limits[:, 0] - 1e-9).any() or (self.origin > limits[:, 1] + 1e-9).any():
-                raise InputError(
-                    f"The fixed values {self.fixed} are beyond what latencies of {span} s can show"
-                )
-        self.size = len(self.axes)
-
-    def logs(self, points: Floats) -> Floats:
-        own: Floats = self.origin + points[:, : self.size] @ self.axes
-        if points.shape[1] == self.size:
-            return own
-        return np.hstack([own, PAUSE_LIMITS[:, 0] + points[:, self.size :] * np.diff(PAUSE_LIMITS)[:, 0]])
-
-
 class LatencyFitter:
+    data_name = "response times"
+
     def __init__(
         self,
-        table: pd.DataFrame,
+        data: pd.DataFrame | Recorded,
         models: Mapping[str, Model],
-        schedule: Any,
-        resolution: float | None,
-        latency_range: Sequence[float] | None,
         seed: int,
+        *,
+        sessions: str = "separate",
+        schedule: Any = None,
+        resolution: float | None = None,
+        latency_range: Sequence[float] | None = None,
     ) -> None:
+        table = data.named(data.result.events) if isinstance(data, Recorded) else data
+        if isinstance(data, Recorded):
+            options = data.env_options
+            schedule = schedule or (None if data.has_unknown_changes else options.get("schedule"))
+            if latency_range is None and {"min_latency", "max_latency"} <= options.keys():
+                latency_range = options["min_latency"], options["max_latency"]
         tables.require(table, events.COLUMNS, "Fitting response times")
+        is_pooled = checks.one_of("value of sessions", sessions, ("separate", "pooled")) == "pooled"
         self.schedule, self.seed = ratio_schedule(schedule), seed
         span = (Chamber.min_latency, Chamber.max_latency) if latency_range is None else latency_range
         if not isinstance(span, list | tuple) or len(span) != 2:
@@ -121,14 +88,16 @@ class LatencyFitter:
         if resolution is not None:
             resolution = checks.number("resolution", resolution, presses.FINEST_CLOCK, below=self.span[1])
         self.planes = {name: Plane(model, self.span) for name, model in models.items()}
-        self.subjects = presses.by_subject(table, resolution, self.span)
+        self.subjects = presses.by_subject(table, resolution, self.span, is_pooled=is_pooled)
+        self.held = {name: {**model.fixed, "latency_range": self.span} for name, model in models.items()}
         require_someone(self.subjects)
         self._has_rewards = any(each.rewards for each in self.subjects)
         counts = {name: sum(each.left_out.get(name, 0) for each in self.subjects) for name in _LEFT_OUT}
         reasons = [
             f"{count:,} {_LEFT_OUT[name].format(*self.span)}" for name, count in counts.items() if count
         ]
-        self.notes = [f"Intervals between presses that were left out: {', '.join(reasons) or 'none'}."]
+        self.notes = list[str](table.attrs.get("notes", ()))
+        self.notes.append(f"Intervals between presses that were left out: {', '.join(reasons) or 'none'}.")
         if not self._has_rewards:
             self.notes.append(
                 "There are no rewards, so the schedule is unchecked and eating counts as a pause."
@@ -137,6 +106,11 @@ class LatencyFitter:
     def fit(self, name: str, parallel: Parallel) -> list[Outcome]:
         work = partial(_fit_one, self.planes[name], self.span, self.schedule if self._has_rewards else None)
         return parallel.map(name, work, self.subjects, in_threads=False)
+
+    def plot(self, name: str, pairs: Sequence[tuple[Presses, Outcome]]) -> "Figure":
+        from motivlab.fitting.latencies import plots
+
+        return plots.draw(f"{name} on {self.schedule}", pairs, self.planes[name].law, self.span, self.seed)
 
 
 def _fit_one(
@@ -173,6 +147,11 @@ def _fit_one(
     misfit = rounded.misfit(plane.law, logs)
     outcome.figures = {"pause_share": pause_share, "misfit": misfit} | figures
     outcome.problems = diagnose(data, schedule, pause_share, misfit)
+    if looks_binned(data):
+        outcome.problems.insert(0, BINNED.format(data.resolution))
+        outcome.estimates = {
+            name: Estimate(each.best, 0, math.inf, False) for name, each in outcome.estimates.items()
+        }
     return outcome
 
 

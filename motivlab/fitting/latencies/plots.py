@@ -9,10 +9,10 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
 from motivcore.plotting import COLOURS, panels, plain
-from motivlab.fitting.latencies.fitter import LatencyFitter
+from motivlab.fitting.latencies.distributions import Distribution
 from motivlab.fitting.latencies.presses import FINEST_CLOCK, Presses
 from motivlab.fitting.latencies.rounded_times import sample
-from motivlab.fitting.models import POOR, Outcome
+from motivlab.fitting.models import POOR, Outcome, title
 from motivlab.fitting.optimiser import Floats
 
 MOST_PANELS = 12
@@ -24,7 +24,13 @@ def _recorded(intervals: Floats, tick: float) -> Floats:
     return np.diff(times if tick <= FINEST_CLOCK else times // tick * tick)
 
 
-def draw(fitter: LatencyFitter, name: str, pairs: Sequence[tuple[Presses, Outcome]]) -> Figure:
+def draw(
+    heading: str,
+    pairs: Sequence[tuple[Presses, Outcome]],
+    law: Distribution,
+    span: tuple[float, float],
+    seed: int,
+) -> Figure:
     """Show every subject or, of many, a sample that runs from the worst misfit to the least."""
     shown = list(pairs)
     if len(pairs) > MOST_PANELS:
@@ -34,32 +40,30 @@ def draw(fitter: LatencyFitter, name: str, pairs: Sequence[tuple[Presses, Outcom
     figure, axes = panels(
         math.ceil(len(shown) / columns), columns, width=max(3.0, 6.5 / columns), height=2.7, sharey=True
     )
-    rng, law = np.random.default_rng(fitter.seed), fitter.planes[name].law
+    rng = np.random.default_rng(seed)
     size, lines = 2 if law.shapes else 1, {}
     for panel, (data, outcome) in zip(axes, shown):
         curves: dict[str, tuple[Floats, dict[str, Any]]] = {
             "real": (data.repeats, {"color": "black", "lw": 2.2})
         }
-        runs = _recorded(
-            sample(law, outcome.parameters[:size], fitter.span, _SIMULATED, rng), data.resolution
-        )
+        runs = _recorded(sample(law, outcome.parameters[:size], span, _SIMULATED, rng), data.resolution)
         curves["simulated runs"] = runs, {"color": COLOURS[0]}
         if len(outcome.parameters) > size:
-            mixed = _recorded(sample(law, outcome.parameters, fitter.span, _SIMULATED, rng), data.resolution)
+            mixed = _recorded(sample(law, outcome.parameters, span, _SIMULATED, rng), data.resolution)
             curves["simulated runs and pauses"] = mixed, {"color": COLOURS[4], "ls": "--"}
         longest = max(values.max() for values, _ in curves.values()) * 1.2 + data.resolution
         for label, (values, style) in curves.items():
             lengths = np.unique([0, *np.quantile(values, np.linspace(0, 1, 500), method="lower"), longest])
             shares = np.searchsorted(np.sort(values), lengths + 1e-9) / len(values)
             (lines[label],) = panel.step(lengths, shares, where="post", **style)
-        panel.set_xscale(
-            "symlog", linthresh=10 ** math.floor(math.log10(max(data.resolution, 2 * fitter.span[0])))
-        )
+        panel.set_xscale("symlog", linthresh=10 ** math.floor(math.log10(max(data.resolution, 2 * span[0]))))
         panel.set_xlim(0, longest)
         panel.xaxis.set_major_formatter(FuncFormatter(lambda value, _: f"{value:g}"))
         is_poor = outcome.verdict == POOR
-        title = plain(f"{str(data.subject)[:24]}: {'POOR FIT' if is_poor else 'ok'}")
-        panel.set_title(title, color=COLOURS[1] if is_poor else "black", fontsize=10)
+        verdict = "POOR FIT" if is_poor else outcome.verdict
+        panel.set_title(
+            plain(f"{title(data)[:32]}: {verdict}"), color=COLOURS[1] if is_poor else "black", fontsize=10
+        )
         panel.set_xlabel("seconds between unrewarded presses", fontsize=9)
     for panel in axes[::columns]:
         panel.set_ylabel("share up to this length")
@@ -67,8 +71,6 @@ def draw(fitter: LatencyFitter, name: str, pairs: Sequence[tuple[Presses, Outcom
         panel.set_visible(False)
     poor = sum(outcome.verdict == POOR for _, outcome in pairs)
     some = f"; {len(shown)} shown, worst to best" * (len(shown) < len(pairs))
-    figure.suptitle(
-        plain(f"{name} on {fitter.schedule}: a poor fit for {poor:,} of {len(pairs):,} fitted subjects{some}")
-    )
+    figure.suptitle(plain(f"{heading}: a poor fit for {poor:,} of {len(pairs):,} fitted subjects{some}"))
     figure.legend(lines.values(), lines, loc="outside lower center", ncols=3, frameon=False)
     return figure

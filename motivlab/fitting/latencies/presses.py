@@ -1,24 +1,23 @@
 """The intervals between one press and the next, and all that was left out to get them."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from gym_vigor.events import KINDS
 from motivlab.fitting import tables
 from motivlab.fitting.optimiser import Floats
 
 FEWEST_INTERVALS = 20
 FINEST_CLOCK = 1e-6
-_PRESS, _REWARD = KINDS.index("press"), KINDS.index("reward")
 _USUAL_CLOCKS = (1.0, 0.5, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001)
 
 
 @dataclass
 class Presses:
-    subject: Any
+    labels: dict[str, Any]  # the subject, and the session if each is fitted separately
     presses: int = 0
     rewards: int = 0
     resolution: float = np.nan
@@ -28,39 +27,77 @@ class Presses:
     problem: str = ""  # why it can't be fitted
 
 
-def by_subject(table: pd.DataFrame, resolution: float | None, span: tuple[float, float]) -> list[Presses]:
-    times, kinds = tables.numbers(table["time"]), pd.Index(KINDS).get_indexer(table["event"])
+class _Session(NamedTuple):
+    gaps: Floats  # from each press to the next
+    after_reward: NDArray[np.bool_]
+    interrupted: NDArray[np.bool_]
+    presses: int
+    rewards: int
+
+
+def session_columns(table: pd.DataFrame) -> list[str]:
+    return [name for name in ("session", "day", "date", "start_time", "box", "file") if name in table]
+
+
+def by_subject(
+    table: pd.DataFrame, resolution: float | None, span: tuple[float, float], *, is_pooled: bool
+) -> list[Presses]:
+    """Return each session's intervals or, pooled, each subject's. No interval spans two sessions."""
+    times = tables.numbers(table["time"])
+    is_press, is_reward = (table["event"].isin([kind]).to_numpy() for kind in ("press", "reward"))
+    session = tables.numbered(table, ["subject", *session_columns(table)])
     found = []
-    for subject, rows in tables.by_subject(table):
-        faults = {
-            "the time is no number": ~np.isfinite(times[rows]),
-            f"the event is none of {', '.join(KINDS)}": kinds[rows] < 0,
-            "the time runs backwards; give each session its own subject": np.diff(
-                times[rows], prepend=-np.inf
-            )
-            < 0,
-        }
-        if cause := next((cause for cause, marks in faults.items() if marks.any()), None):
-            row = rows[faults[cause].argmax()]
-            held = f"{table['time'].iloc[row]}, {table['event'].iloc[row]}"
-            found.append(Presses(subject, problem=f"{tables.place(table, row)} ({held}): {cause}"))
+    for labels, rows in tables.by_columns(table, ["subject", *([] if is_pooled else _telling_apart(table))]):
+        parts = [rows[own] for _, own in tables.groups(pd.factorize(session[rows])[0])]
+        if problem := next(filter(None, (_fault(table, each, times[each]) for each in parts)), None):
+            found.append(Presses(labels, problem=problem))
         else:
-            found.append(_presses(subject, times[rows], kinds[rows], resolution, span))
-    present = {each.subject for each in found}
-    silent = [each for each in table.attrs.get("silent_subjects", ()) if each not in present]
-    return found + [Presses(each, problem="the file has no events for it") for each in silent]
+            sessions = [_session(times[each], is_press[each], is_reward[each]) for each in parts]
+            found.append(_presses(labels, sessions, resolution, span))
+    return found
+
+
+def _telling_apart(table: pd.DataFrame) -> list[str]:
+    """Return `session`, and as many of the other columns, such as date, as it takes to name each session."""
+    names, needed, count = session_columns(table), [], table["subject"].nunique()
+    sessions = table[["subject", *names]].drop_duplicates()
+    for name in names:
+        if (more := len(sessions.drop_duplicates(["subject", *needed, name]))) > count or name == "session":
+            needed.append(name)
+            count = more
+    return needed
+
+
+def _fault(table: pd.DataFrame, rows: NDArray[np.intp], times: Floats) -> str | None:
+    faults = {
+        "the time is no number": ~np.isfinite(times),
+        "the time runs backwards; if a session starts here, number the sessions in a column called session": (
+            np.diff(times, prepend=-np.inf) < 0
+        ),
+    }
+    for cause, marks in faults.items():
+        if marks.any():
+            row = rows[marks.argmax()]
+            return (
+                f"{tables.place(table, row)} ({table['time'].iloc[row]}, {table['event'].iloc[row]}): {cause}"
+            )
+    return None
+
+
+def _session(times: Floats, is_press: NDArray[np.bool_], is_reward: NDArray[np.bool_]) -> _Session:
+    pressed, rewarded = times[is_press], times[is_reward]
+    # Of presses that share a reward's stamp, the last earned it, wherever the log lists the reward.
+    after_reward = np.diff(np.searchsorted(rewarded, pressed)) > 0
+    interrupted = (np.diff(np.cumsum(~(is_press | is_reward))[is_press]) > 0) & ~after_reward
+    return _Session(np.diff(pressed), after_reward, interrupted, len(pressed), len(rewarded))
 
 
 def _presses(
-    subject: Any, times: Floats, kinds: Any, resolution: float | None, span: tuple[float, float]
+    labels: dict[str, Any], sessions: list[_Session], resolution: float | None, span: tuple[float, float]
 ) -> Presses:
-    places = np.flatnonzero(kinds == _PRESS)
-    pressed, rewarded = times[places], times[kinds == _REWARD]
-    gaps = np.diff(pressed)
-    found = Presses(subject, len(pressed), len(rewarded), resolution or _clock(gaps))
-    # Of presses that share a reward's stamp, the last earned it, wherever the log lists the reward.
-    after_reward = np.diff(np.searchsorted(rewarded, pressed)) > 0
-    interrupted = (np.diff(np.cumsum((kinds != _PRESS) & (kinds != _REWARD))[places]) > 0) & ~after_reward
+    *by_gap, presses, rewards = zip(*sessions)
+    gaps, after_reward, interrupted = map(np.concatenate, by_gap)
+    found = Presses(labels, sum(presses), sum(rewards), resolution or _clock(gaps))
     found.repeats = gaps[~(after_reward | interrupted)]
     if found.resolution > FINEST_CLOCK:
         ticks = found.repeats / found.resolution
@@ -74,7 +111,7 @@ def _presses(
     found.left_out = {name: int(marks.sum()) for name, marks in counts.items()}
     if len(found.intervals) < FEWEST_INTERVALS:
         found.problem = (
-            f"too few presses: its {len(pressed):,} give {len(found.intervals)} intervals within a run, "
+            f"too few presses: its {found.presses:,} give {len(found.intervals)} intervals within a run, "
             f"and a fit needs {FEWEST_INTERVALS}"
         )
     return found

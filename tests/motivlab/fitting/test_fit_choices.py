@@ -114,7 +114,9 @@ def test_overridden_methods_and_constructors_are_never_skipped():
             return 8 - super().act(observation)
 
     steps = lived()
-    assert fitted(steps, Blind, free=[]).subjects["log_likelihood"][0] == pytest.approx(-1050 * math.log(9))
+    assert fitted(steps, Blind, free=[], fixed={"epsilon": 0.1}).subjects["log_likelihood"][
+        0
+    ] == pytest.approx(-1050 * math.log(9))
     usual = fitted(steps, fixed={"inverse_temperature": 4}).subjects["learning_rate"][0]
     assert fitted(steps, Halved).subjects["learning_rate"][0] == pytest.approx(2 * usual, rel=0.01)
     with pytest.raises(InputError, match="inherits their probabilities"):
@@ -138,7 +140,9 @@ def test_a_parameter_without_effect_is_not_given_as_a_number():
     row = motivlab.fit(
         bandit(), "q-learning", free=["learning_rate", "inverse_temperature", "discount"]
     ).subjects.iloc[0]
+    assert row.verdict == "not identified"
     assert math.isnan(row.discount)
+    assert 0 <= row.discount_best <= 1
     assert (row.discount_low, row.discount_high) == pytest.approx((0, 1), abs=0.01)
     assert row.remarks == "not identified: discount"
     assert row.learning_rate_low < row.learning_rate < row.learning_rate_high
@@ -169,10 +173,10 @@ def test_one_bad_subject_stops_nobody(tmp_path):
     steps = lived(subjects=4, steps=100).iloc[:305]
     steps.loc[107, "action"], steps.loc[250, "step"] = 99, 3
     steps.to_csv(tmp_path / "choices.csv", index=False)
-    for env in (ENV, None):
-        table = fitted(motivlab.read_choices(tmp_path / "choices.csv"), env=env, free="epsilon").subjects
+    for world in ({}, {"env": None, "actions": list(range(9))}):
+        table = fitted(motivlab.read_choices(tmp_path / "choices.csv"), free="epsilon", **world).subjects
         assert (table["verdict"] == "not fitted").tolist() == [False, True, True, True]
-        assert "choices.csv, line 109: action 99 is outside the space, 0 to 8" in table["remarks"][1]
+        assert "choices.csv, line 109: action 99 is outside the space, 0" in table["remarks"][1]
         assert "line 252: the step column" in table["remarks"][2]
         assert "too few choices" in table["remarks"][3]
 

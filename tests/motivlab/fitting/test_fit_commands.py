@@ -1,9 +1,12 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
 from typer.testing import CliRunner
 
 import motivlab
+from motivcore.checks import InputError
 from motivlab.cli.app import app
 
 
@@ -68,3 +71,27 @@ def test_recover(tmp_path):
         "recover", "vigor", "exponential", "--subjects", 3, "--true", "best_latency=1,2", "--out", tmp_path
     )
     assert pd.read_csv(tmp_path / "recovery_confusion.csv")["vigor"][0] == 1
+
+
+def test_fit_takes_missed_codes_sessions_and_labels(tmp_path):
+    table = pd.read_csv(Path(__file__).parents[2] / "reference/fitting/missed_as_0.csv")
+    pd.concat([table.assign(block=1), table.assign(block=2)]).to_csv(tmp_path / "log.csv", index=False)
+    columns = [
+        "--column=state=",
+        "--column=action=choice",
+        "--column=reward=points",
+        "--column=session=block",
+    ]
+    options = ["--missed=0", "--sessions=reset", "--actions=1,2,3,4", "--out", tmp_path]
+    command("fit", tmp_path / "log.csv", "q-learning", *columns, *options)
+    row = pd.read_csv(tmp_path / "fit_subjects.csv").iloc[0]
+    assert (row.missed, row.learning_rate) == (6, pytest.approx(0.224, abs=0.001))
+
+
+def test_fit_replaces_only_its_own_files(medpc, tmp_path):
+    words = ["fit", medpc, "vigor", "--array=Y=press", "--schedule=FR5", "--out", tmp_path]
+    assert command(*words) == command(*words)
+    (tmp_path / "fit_subjects.csv").write_text("mine")
+    with pytest.raises(InputError, match=r"fit_subjects\.csv would be overwritten"):
+        command(*words)
+    assert (tmp_path / "fit_subjects.csv").read_text() == "mine"

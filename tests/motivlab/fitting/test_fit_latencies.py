@@ -1,4 +1,5 @@
 import math
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -167,4 +168,38 @@ def test_a_recorded_run_brings_its_schedule():
 def test_a_sweep_brings_the_options_that_it_held_constant():
     options = {"env_kwargs": {"schedule": "FR16", "min_latency": 0.4}, "subjects": 1, "record": True}
     result = motivlab.sweep("FreeOperant-v0", "vigor", grid={"env.food_utility": [50, 100]}, **options)
-    assert motivlab.fit(result, "vigor").subjects["verdict"].tolist() == ["ok", "ok"]
+    found = motivlab.fit(result, "vigor")
+    assert found.held["vigor"] == {"latency_range": (0.4, 60)}
+    assert found.comparison["poor"][0] == 0
+
+
+def test_binned_presses_get_no_confident_estimate():
+    files = Path(__file__).parents[2] / "reference" / "fitting"
+    exact, binned = (
+        fitted(motivlab.read_events(files / f"presses_{name}.csv"), schedule="RR20").subjects.iloc[0]
+        for name in ("exact", "binned")
+    )
+    assert (exact.verdict, exact.best_latency) == ("ok", pytest.approx(0.25, abs=0.005))
+    assert binned.verdict == "poor"
+    assert math.isnan(binned.best_latency)
+    assert "at most one press in each 1 s" in binned.remarks
+
+
+@pytest.mark.parametrize(("best", "tick"), [(0.3, 0.5), (0.8, 1), (1.0, 2), (0.1, 0.1)])
+def test_binning_is_told_from_rounding(best, tick):
+    rounded = table(draws(600, best), tick=tick)
+    assert "at most one press" not in fitted(rounded).subjects["remarks"][0]
+    assert "at most one press" in fitted(rounded.drop_duplicates()).subjects["remarks"][0]
+
+
+def test_sessions_stay_apart():
+    fast, slow = draws(100, 0.5), draws(100, 2.0, seed=1)
+    alone = fitted(table(fast, slow)).subjects
+    days = table(fast, slow).rename(columns={"subject": "session"}).assign(subject="R1")
+    separate = fitted(days).subjects
+    assert separate["session"].tolist() == [0, 1]
+    assert separate["best_latency"].tolist() == alone["best_latency"].tolist()
+    joined = fitted(days.assign(date=days["session"].map({0: "Monday", 1: "Friday"}), session=1)).subjects
+    assert joined["date"].tolist() == ["Monday", "Friday"]
+    days["time"] += days["session"] * (fast.sum() + 1)  # one clock, and still no interval between sessions
+    assert fitted(days, sessions="pooled").subjects["observations"].tolist() == [200]

@@ -1,4 +1,4 @@
-"""Subjects with known parameters, for recovery."""
+"""The presses of subjects with known parameters."""
 
 import math
 from collections.abc import Mapping
@@ -10,25 +10,22 @@ import pandas as pd
 from agents.vigor import VigorAgent
 from gym_vigor.chamber import PRESS, Chamber
 from gym_vigor.env import FreeOperantEnv
+from motivcore import checks
 from motivcore.checks import InputError
-from motivlab.experiments.draws import Draw, drawn_values, subject_seeds
+from motivlab.experiments.draws import Draw, subject_seeds
 from motivlab.experiments.engine import envs
 from motivlab.experiments.running import run
 from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
+from motivlab.fitting.latencies.fitter import ratio_schedule
 from motivlab.fitting.latencies.rounded_times import sample
-from motivlab.fitting.ranges import Range
+from motivlab.fitting.models import Model
+from motivlab.fitting.recovery.populations import Simulated, truths, with_true
 
-# Whom recovery simulates unless it is told otherwise. Other parameters are drawn over their search range.
-AGENT_POPULATION = {
-    "learning_rate": Draw("uniform", 0.05, 0.8),
-    "inverse_temperature": Draw("loguniform", 1, 10),
-    "epsilon": Draw("uniform", 0.05, 0.3),
-    "discount": Draw("uniform", 0.5, 0.95),
-    "model_decay": Draw("uniform", 0, 0.1),
-    "dopamine_surge": Draw("uniform", 0.2, 3),
-}
+DEFAULT_SCHEDULE = "RR10"
+DEFAULT_PRESSES = 200
+# Whom recovery simulates unless it is told otherwise.
 _LATENCIES = Draw("loguniform", 0.2, 2)
-LAW_POPULATIONS = {
+_POPULATIONS = {
     "vigor": {"best_latency": _LATENCIES, "inverse_temperature": Draw("loguniform", 1.5, 6)},
     "lognormal": {"median_latency": _LATENCIES, "log_spread": Draw("uniform", 0.25, 0.5)},
     "exponential": {"mean_latency": _LATENCIES},
@@ -37,30 +34,37 @@ _TIME_OPTIONS = ("repeat_vigor_cost", "switch_vigor_cost", "eating_time")
 _STEPS_A_PRESS = 4  # a budget; FR1 takes 2
 
 
-def over(scale: Range) -> Draw:
-    kind = "integers" if scale.is_whole else "loguniform" if scale.is_logarithmic else "uniform"
-    return Draw(kind, scale.low, scale.high)
-
-
-def as_draws(true: Mapping[str, Any] | None) -> dict[str, Any]:
-    """Read each (low, high) as a uniform draw."""
-    if not isinstance(true, Mapping | None):
-        raise InputError(f"true must map parameters to a value, a (low, high) or a Draw; got {true!r}")
-    return {
-        name: Draw("uniform", *each) if isinstance(each, list | tuple) else each
-        for name, each in (true or {}).items()
-    }
-
-
-def truths(population: Mapping[str, Any], seed: int, subjects: int) -> pd.DataFrame:
-    """Return the values that `run` gives to each subject."""
-    return pd.DataFrame(
-        {**population, **drawn_values("agent", population, seed, range(subjects))}, range(subjects)
+def simulate(
+    models: Mapping[str, Model],
+    true: Mapping[str, Any] | None,
+    subjects: int,
+    running: Mapping[str, Any],
+    *,
+    env_kwargs: Mapping[str, Any] | None = None,
+    schedule: Any = None,
+    presses: int = DEFAULT_PRESSES,
+    resolution: float | None = None,
+) -> Simulated:
+    options = {"schedule": DEFAULT_SCHEDULE, **(env_kwargs or {})} | (
+        {"schedule": schedule} if schedule else {}
     )
+    ratio_schedule(options["schedule"])
+    presses, seed = checks.integer("presses", presses, 1, 10**7), running["seed"]
+    resolution = None if resolution is None else checks.number("resolution", resolution, above=0)
+    span = options.get("min_latency", Chamber.min_latency), options.get("max_latency", Chamber.max_latency)
+    simulated = Simulated(
+        models, {}, {}, {"schedule": options["schedule"], "resolution": resolution, "latency_range": span}
+    )
+    usual = {name: _POPULATIONS[str(each.agent)] for name, each in models.items()}
+    for name, population in with_true(usual, true).items():
+        simulated.data[name], simulated.truths[name] = _pressing(
+            str(models[name].agent), truths(population, seed, subjects), options, presses, resolution, seed
+        )
+    return simulated
 
 
-def pressing(
-    law: str,
+def _pressing(
+    distribution: str,
     drawn: pd.DataFrame,
     options: Mapping[str, Any],
     presses: int,
@@ -72,7 +76,7 @@ def pressing(
         raise InputError(f"The true {' and '.join(drawn)} must be numbers above 0")
     usual: Any = envs.make(FreeOperantEnv, dict(options))
     seeds = subject_seeds(seed, "recovery", range(len(drawn))).tolist()
-    if law == "vigor":
+    if distribution == "vigor":
         usual_latency = VigorAgent(usual).latency_law(PRESS, PRESS).mode
         made = [
             _vigor_subject(
@@ -90,7 +94,10 @@ def pressing(
         span, true = (usual.chamber.min_latency, usual.chamber.max_latency), drawn
         parts = [
             pd.DataFrame(
-                {"time": sample(DISTRIBUTIONS[law], logs, span, presses, each).cumsum(), "event": "press"}
+                {
+                    "time": sample(DISTRIBUTIONS[distribution], logs, span, presses, each).cumsum(),
+                    "event": "press",
+                }
             )
             for logs, each in zip(np.log(drawn.to_numpy(float)), seeds)
         ]

@@ -42,9 +42,16 @@ class Recovery:
             for parameter, values in self.truths[model].to_dict().items():
                 for data, outcome in zip(found.fitter.subjects, found.outcomes[model]):
                     if each := outcome.estimates.get(parameter):
-                        true = values[data.subject]
+                        true = values[data.labels["subject"]]
                         rows.append(
-                            (model, parameter, data.subject, true, *each, each.low <= true <= each.high)
+                            (
+                                model,
+                                parameter,
+                                data.labels["subject"],
+                                true,
+                                *each,
+                                each.low <= true <= each.high,
+                            )
                         )
         return pd.DataFrame(rows, columns=_COLUMNS)
 

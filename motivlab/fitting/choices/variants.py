@@ -1,0 +1,87 @@
+"""A model made definite: which parameters are free, and the value of every other."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from agents import registry
+from agents.base import Env
+from motivcore.checks import InputError
+from motivlab.fitting.choices import fittable
+from motivlab.fitting.choices.candidates import Candidates
+from motivlab.fitting.choices.histories import History
+from motivlab.fitting.models import Model
+from motivlab.fitting.ranges import checked_ranges
+from motivlab.fitting.recorded import Recorded, Unknown
+
+BY_SUBJECT = "each subject's own"
+
+
+@dataclass
+class Variant:
+    candidates: Candidates
+    noise: str | None  # the choice rule's parameter, if it is free without the user's saying so
+    own: dict[Any, dict[str, Any]]  # by subject, the held values in which a recorded run's subjects differ
+
+    def candidates_for(self, history: History) -> Candidates:
+        own = self.own.get(history.subject)
+        return self.candidates.holding(own, history) if own and not history.problem else self.candidates
+
+    def held(self) -> dict[str, Any]:
+        return self.candidates.held() | {name: BY_SUBJECT for each in self.own.values() for name in each}
+
+    def held_columns(self, history: History) -> dict[str, Any]:
+        return {f"{name}_held": each for name, each in self.own.get(history.subject, {}).items()}
+
+
+def variants(
+    name: str, model: Model, env: Env, subjects: Sequence[History], seed: int, run: Recorded | None
+) -> list[Variant]:
+    """Return one variant or, where the data are to settle the choice rule, one for each rule."""
+    played = run.agent_values(registry.resolve(model.agent)) if run else {}
+    free, noises = fittable.free_parameters(model)
+    if len(noises) > 1 and all(each.subject in played for each in subjects):
+        rules = {_rule_in(values, noises) for values in played.values()}
+        noises = list(rules) if len(rules) == 1 else noises
+    found = []
+    for noise in noises or [None]:
+        ranges = checked_ranges(free | dict.fromkeys(filter(None, [noise])))
+        stated = {*ranges, *model.fixed, *noises}
+        held = {
+            each.subject: {
+                key: value for key, value in played.get(each.subject, {}).items() if key not in stated
+            }
+            for each in subjects
+        }
+        shared, own = _shared_and_own(name, held)
+        candidates = Candidates(model.agent, env, ranges, {**shared, **model.fixed}, seed, subjects[0])
+        defaults = candidates.held() if any(own.values()) else {}
+        differing = {key: defaults.get(key) for each in own.values() for key in each}
+        found.append(
+            Variant(candidates, noise, {key: differing | each for key, each in own.items() if differing})
+        )
+    return found
+
+
+def _rule_in(values: Mapping[str, Any], noises: Sequence[str]) -> str:
+    """A run chose by the first rule whose noise it set, and otherwise by the last."""
+    return next((name for name in noises if values.get(name) not in (None, math.inf)), noises[-1])
+
+
+def _shared_and_own(
+    name: str, held: Mapping[Any, Mapping[str, Any]]
+) -> tuple[dict[str, Any], dict[Any, dict[str, Any]]]:
+    if unknown := {key for each in held.values() for key, value in each.items() if value is Unknown}:
+        raise InputError(
+            f"The run changed {min(unknown)} midway, or didn't keep its value, so {name} can't be held at "
+            "it. Name it in free, or give its value in fixed"
+        )
+    first = next(iter(held.values()))
+    shared = {
+        key: value for key, value in first.items() if all(each.get(key) == value for each in held.values())
+    }
+    return shared, {
+        subject: {key: value for key, value in each.items() if key not in shared}
+        for subject, each in held.items()
+    }
