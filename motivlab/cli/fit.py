@@ -37,7 +37,10 @@ _FIT_TABLES, _RECOVERY_TABLES = ("subjects", "comparison"), ("subjects", "summar
 
 def fit(
     file: Annotated[
-        Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Med-PC file, or a recorded run's folder.")
+        Path,
+        Argument(
+            metavar="FILE", help="A CSV, TSV, Excel or Med-PC file, a folder of them, or a recorded run."
+        ),
     ],
     models: Models,
     free: Free = None,
@@ -72,6 +75,7 @@ def fit(
     """Fit models to a lab's response times or choices."""
     from agents.registry import ZOO
     from motivlab.analysis.tables import show
+    from motivlab.experiments.storage.files import MANIFEST
     from motivlab.fitting.fit import are_distributions, refuse_unused
     from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
     from motivlab.fitting.models import named
@@ -80,7 +84,7 @@ def fit(
         if ":" not in each:
             checks.one_of("model", each, dict.fromkeys([*DISTRIBUTIONS, *ZOO]))
     data: Any
-    if file.is_dir():
+    if (file / MANIFEST).is_file():
         refuse_unused(
             "a saved run",
             array=array,

@@ -85,4 +85,4 @@ def _restored(described: Any, default: Any) -> Any:
 
 
 def _is_default(value: Any, default: Any) -> bool:
-    return value is default or (isinstance(value, Real | str) and np.array_equal(value, default))
+    return value is default or (isinstance(default, Real | str) and bool(value == default))

@@ -27,7 +27,8 @@ def require(table: pd.DataFrame, columns: Sequence[str], purpose: str) -> None:
 def place(table: pd.DataFrame, row: Any) -> str:
     """Name a row, by its file and line if it came from one."""
     if table.index.name == "line":
-        return f"{table.attrs.get('source', 'the file')}, line {table.index[row]}"
+        file = table["file"].iloc[row] if "file" in table else "the file"
+        return f"{table.attrs.get('source', file)}, line {table.index[row]}"
     return f"row {table.index[row]}"
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from motivlab.readers import cells, sheets
+from motivlab.readers import cells, files, sheets
 from motivlab.readers.events import listed, subject_labels
 from motivlab.readers.missed import Codes, is_not_available, is_spelt_like_a_miss, missed_trials
 from motivlab.readers.sheets import Sheet, key
@@ -19,7 +19,7 @@ _NUMBER_COLUMNS = ("step", "duration")
 
 
 def read_choices(
-    path: str | Path,
+    path: files.Paths,
     *,
     subject: str | Sequence[str] | None = "subject",
     state: str | None = "state",
@@ -33,12 +33,14 @@ def read_choices(
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> pd.DataFrame:
-    """Read a CSV, TSV or Excel table of choices. Its index is the line of each row.
+    """Read a CSV, TSV or Excel table of choices, or many. The index is the line of each row.
 
     States and actions are numbers or names. A missed trial keeps its row, with no action. Other columns,
     such as session, trial and terminated, are kept.
 
     Args:
+        path: A file, a folder, a pattern such as "data/*.csv", or a list of them. Unless they have a column
+            of sessions, a subject's files are its sessions.
         subject: The column of subjects, several columns, or None if the file is one subject.
         state: The column of states, or None for a task with one state, such as a bandit.
         next_state: Its column, or None if each trial stands alone and so ends an episode.
@@ -51,38 +53,79 @@ def read_choices(
     """
     if state is None and next_state == "next_state":
         next_state = None
-    state_columns = [*listed(state), *listed(next_state)]
-    required = [*listed(subject), *state_columns, action, reward, *listed(session), *listed(trial)]
-    table = sheets.load(path, required, sheet=sheet, encoding=encoding)
-    lines = table.cells.index
-    is_missed, rewards = _missed_and_rewards(table, action, reward, missed, decimal)
+    names = _Names(
+        listed(subject), [*listed(state), *listed(next_state)], action, reward, listed(session), listed(trial)
+    )
+    notes: list[str] = []
+
+    def read(file: Path) -> pd.DataFrame:
+        table = sheets.load(file, names.required, sheet=sheet, encoding=encoding)
+        choices = _choices(table, names, missed, decimal)
+        notes.extend(table.notes)
+        choices.attrs["source"] = str(table.path)
+        if next_state is None:
+            choices["terminated"] = True
+        return choices
+
+    parts = files.read_each(path, read, notes, suffixes=sheets.SUFFIXES)
+    choices = _joined(parts) if len(parts) > 1 else next(iter(parts.values()))
+    choices.attrs["notes"] = list(dict.fromkeys(notes))
+    return choices
+
+
+class _Names(NamedTuple):
+    """What the file calls each of our columns."""
+
+    subject: list[str]
+    states: list[str]  # the state and the next state, where it has them
+    action: str
+    reward: str
+    session: list[str]
+    trial: list[str]
+
+    @property
+    def required(self) -> list[str]:
+        return [*self.subject, *self.states, self.action, self.reward, *self.session, *self.trial]
+
+
+def _choices(table: Sheet, names: _Names, missed: Codes, decimal: str | None) -> pd.DataFrame:
+    lines, action = table.cells.index, names.action
+    is_missed, rewards = _missed_and_rewards(table, action, names.reward, missed, decimal)
     answered = _only(table, ~is_missed)
-    if answered.cells.empty:
-        table.refuse(lines[0], f"every trial is missed: {action!r} holds no choice")
     count = len(answered.cells)
-    states = _states(answered, state_columns, decimal) if state_columns else np.zeros(count, int)
+    states = _states(answered, names.states, decimal) if names.states else np.zeros(count, int)
     columns = {
-        "subject": subject_labels(table, subject),
+        "subject": subject_labels(table, names.subject),
         "state": _spread(states[:count], ~is_missed),
         "action": _spread(_labels(answered, [answered.column(action)], decimal), ~is_missed),
         "reward": rewards,
         "next_state": _spread(states[-count:], ~is_missed),
     }
-    if next_state is None:
-        columns["terminated"] = np.ones(len(lines), bool)
-    if listed(session):
-        columns["session"] = cells.labels(table, table.column(*listed(session)))
-    if trial is not None:
-        columns["trial"] = _other_column(table, key(trial), is_missed, decimal)
+    if names.session:
+        columns["session"] = cells.labels(table, table.column(*names.session))
+    if names.trial:
+        columns["trial"] = _other_column(table, key(names.trial[0]), is_missed, decimal)
     for name in table.cells:
-        if name not in columns and name not in map(key, required):
+        if name not in columns and name not in map(key, names.required):
             columns[name] = _other_column(table, name, is_missed, decimal)
     if is_missed.any():
         spellings = ", ".join(map(repr, table.cells[key(action)][is_missed].unique()[:10]))
         table.notes.append(f"Under {action!r}, read {spellings} as a missed trial.")
-    choices = pd.DataFrame(columns, lines.rename("line"))
-    choices.attrs.update(notes=table.notes, source=str(table.path))
-    return choices
+    return pd.DataFrame(columns, lines.rename("line"))
+
+
+def _joined(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
+    table = pd.concat([each.assign(file=name) for name, each in parts.items()])
+    for name in ("subject", "state", "action", "next_state"):
+        if table[name].dtype.kind == "O":  # one name may be spelt in another case in each file
+            first: dict[str, Any] = {}
+            spellings = table[name].dropna().unique()
+            table[name] = table[name].map(
+                {each: first.setdefault(str(each).casefold(), each) for each in spellings}
+            )
+    if "session" not in table and table.groupby("subject")["file"].nunique().max() > 1:
+        table["session"] = table["file"]
+    return table
 
 
 def _missed_and_rewards(

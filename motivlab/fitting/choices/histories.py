@@ -183,8 +183,9 @@ def _disorder(
 def _session_disorder(session: NDArray[np.intp], dates: dict[str, Any]) -> tuple[int, str] | None:
     starts = np.flatnonzero(np.diff(session, prepend=-1))
     is_broken = pd.Series(session[starts]).duplicated().to_numpy()[1:]
-    if len(dates) == 1:  # of several columns, such as day and visit, we can't tell which is the outer
-        is_broken = is_broken | (np.diff(next(iter(dates.values()))[starts]) < 0)
+    if dates:  # of two columns, such as day and session, one may start again where the other goes up
+        changes = np.diff([each[starts] for each in dates.values()])
+        is_broken = is_broken | ((changes < 0).any(axis=0) & ~(changes > 0).any(axis=0))
     if not is_broken.any():
         return None
     return int(starts[1:][is_broken.argmax()]), "the sessions are out of order. Sort the rows by session"

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,8 +15,8 @@ _COUNTERS = [re.compile(name + _SUFFIX) for name in ("episode", "trial", "step")
 
 
 def session_columns(table: pd.DataFrame) -> list[str]:
-    """Return the column `session` or, without one, those with its usual other names."""
-    return ["session"] if "session" in table else [name for name in table if _SESSION.fullmatch(key(name))]
+    """Return the columns called session, or by one of its usual other names."""
+    return [name for name in table if _SESSION.fullmatch(key(name))]
 
 
 def counter_columns(table: pd.DataFrame) -> list[str]:
@@ -27,10 +26,12 @@ def counter_columns(table: pd.DataFrame) -> list[str]:
 def counts(column: pd.Series) -> NDArray[np.float64]:
     """Read 3, "3" and "day 3" as 3. Labels that hold no order, such as "pre" and "post", are NaN."""
     if column.dtype.kind in "iufbmM":
-        return column.rank(method="dense").to_numpy(float) if column.dtype.kind in "mM" else _floats(column)
+        return _floats(column.rank(method="dense") if column.dtype.kind in "mM" else column)
     codes, labels = pd.factorize(column)
     parts = pd.Series(labels.astype(str)).str.extract(r"^(\D*?)(-?\d+(?:\.\d+)?)(\D*)$")
-    numbers = _floats(parts[1]) if parts[0].nunique() == parts[2].nunique() == 1 else [np.nan] * len(labels)
+    numbers = (
+        _floats(parts[1]) if parts[0].nunique() == parts[2].nunique() == 1 else np.full(len(labels), np.nan)
+    )
     # In "day-3" the dash is no minus.
     values: NDArray[np.float64] = np.append(np.abs(numbers) if parts[0].any() else numbers, np.nan)[codes]
     return values
@@ -49,5 +50,6 @@ def out_of_order(counters: Sequence[NDArray[np.float64]], may_repeat: NDArray[np
     return broken
 
 
-def _floats(column: pd.Series) -> Any:
-    return column.astype("Float64").to_numpy(float, na_value=np.nan)
+def _floats(column: pd.Series) -> NDArray[np.float64]:
+    values: NDArray[np.float64] = pd.to_numeric(column).to_numpy(float, na_value=np.nan)
+    return values

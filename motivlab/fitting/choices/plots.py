@@ -95,7 +95,9 @@ class Simulator(NamedTuple):
         ).steps
         actions = steps["action"].to_numpy() - getattr(self.candidates.env.action_space, "start", 0)
         runs = (np.reshape(each, (repeats, count)) for each in (steps["state"], actions, steps["reward"]))
-        return [_measures(*each, len(self.spaces.actions)) for each in zip(*runs)]
+        return [
+            _measures(state, action, reward, len(self.spaces.actions)) for state, action, reward in zip(*runs)
+        ]
 
 
 def draw(name: str, pairs: Sequence[tuple[History, Outcome]], simulator: Simulator, seed: int) -> Figure:

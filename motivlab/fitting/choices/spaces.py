@@ -66,7 +66,8 @@ def places(column: pd.Series, labels: Sequence[Any]) -> NDArray[np.intp]:
     else:
         place_of = {_label(each): place for place, each in enumerate(labels)}
         found = [place_of.get(_label(each), -1) for each in values]
-    return np.append(found, -1).astype(np.intp)[codes]
+    by_row: NDArray[np.intp] = np.append(found, -1).astype(np.intp)[codes]
+    return by_row
 
 
 def describe(labels: Sequence[Any]) -> str:

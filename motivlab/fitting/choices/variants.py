@@ -21,7 +21,7 @@ BY_SUBJECT = "each subject's own"
 @dataclass
 class Variant:
     candidates: Candidates
-    noise: str | None  # the choice rule's parameter, if it is free without the user's saying so
+    noise: str  # the choice rule's parameter, if it is free without the user's saying so
     own: dict[Any, dict[str, Any]]  # by subject, the held values in which a recorded run's subjects differ
 
     def candidates_for(self, history: History) -> Candidates:
@@ -45,8 +45,8 @@ def variants(
         rules = {_rule_in(values, noises) for values in played.values()}
         noises = list(rules) if len(rules) == 1 else noises
     found = []
-    for noise in noises or [None]:
-        ranges = checked_ranges(free | dict.fromkeys(filter(None, [noise])))
+    for noise in noises or [""]:
+        ranges = checked_ranges(free | {noise: None} if noise else free)
         stated = {*ranges, *model.fixed, *noises}
         held = {
             each.subject: {

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gym_vigor.events import session_columns
 from motivlab.fitting import tables
 from motivlab.fitting.optimiser import Floats
 
@@ -35,10 +36,6 @@ class _Session(NamedTuple):
     rewards: int
 
 
-def session_columns(table: pd.DataFrame) -> list[str]:
-    return [name for name in ("session", "day", "date", "start_time", "box", "file") if name in table]
-
-
 def by_subject(
     table: pd.DataFrame, resolution: float | None, span: tuple[float, float], *, is_pooled: bool
 ) -> list[Presses]:
@@ -59,7 +56,7 @@ def by_subject(
 
 def _telling_apart(table: pd.DataFrame) -> list[str]:
     """Return `session`, and as many of the other columns, such as date, as it takes to name each session."""
-    names, needed, count = session_columns(table), [], table["subject"].nunique()
+    names, needed, count = session_columns(table), list[str](), table["subject"].nunique()
     sessions = table[["subject", *names]].drop_duplicates()
     for name in names:
         if (more := len(sessions.drop_duplicates(["subject", *needed, name]))) > count or name == "session":

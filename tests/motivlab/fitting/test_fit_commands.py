@@ -83,7 +83,15 @@ def test_fit_takes_missed_codes_sessions_and_labels(tmp_path):
         "--column=session=block",
     ]
     options = ["--missed=0", "--sessions=reset", "--actions=1,2,3,4", "--out", tmp_path]
-    command("fit", tmp_path / "log.csv", "q-learning", *columns, *options)
+    command(
+        "fit",
+        tmp_path / "log.csv",
+        "q-learning",
+        "--free=learning_rate",
+        "--free=inverse_temperature",
+        *columns,
+        *options,
+    )
     row = pd.read_csv(tmp_path / "fit_subjects.csv").iloc[0]
     assert (row.missed, row.learning_rate) == (6, pytest.approx(0.224, abs=0.001))
 

@@ -75,3 +75,9 @@ def test_the_choice_rules_noise_is_fitted_unless_it_is_fixed():
     assert fitted(result, free=["learning_rate"], fixed={"inverse_temperature": 4}).parameters == [
         "learning_rate"
     ]
+
+
+def test_compared_agents_keep_their_parameters():
+    entrants = {"near": ("q-learning", {"discount": 0.2}), "other": ("sarsa", {"discount": 0.5})}
+    result = motivlab.compare(ENV, entrants, agent_kwargs=SOFTMAX, **RECORDED)
+    assert fitted(result, free=[], fixed=SOFTMAX).subjects["discount_held"].tolist() == [0.2, 0.2, 0.9, 0.9]

@@ -96,3 +96,16 @@ def test_sessions_that_carry_over_must_be_in_order():
         at_truth(table, sessions="continue")
     with pytest.raises(InputError, match="the sessions are out of order"):
         at_truth(study().sort_values("trial", kind="stable"), sessions="continue")
+
+
+def test_a_subjects_files_are_its_sessions(tmp_path):
+    for number, (_, rows) in zip((1, 2, 10), study().groupby("session")):
+        keys = rows["action"].map({0: "left", 1: "right"})
+        rows.drop(columns="session").assign(action=keys.str.upper() if number == 2 else keys).to_csv(
+            tmp_path / f"day{number}.csv", index=False
+        )
+    (tmp_path / "day11.csv").write_text("subject,trial,action,reward,state,next_state,terminated\n0,1,,,,,\n")
+    table = motivlab.read_choices(tmp_path)
+    with pytest.raises(InputError, match="4 sessions"):
+        at_truth(table)
+    assert at_truth(table, sessions="continue")["log_likelihood"][0] == pytest.approx(by_hand(study()))
