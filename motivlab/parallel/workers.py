@@ -86,7 +86,8 @@ def in_processes(work: Work, items: Sequence[Any], workers: int, watch: Watch = 
         others = min(workers, len(items) - index) - 1
         if pool is None and others and time.monotonic() > deadline:
             pool = stack.enter_context(_process_pool(min(workers, len(items) - index - 1)))
-            _submit(work, islice(waiting, others), pool, running)
+            with _ignoring_ctrl_c():  # the first item starts the processes, which inherit this
+                _submit(work, islice(waiting, others), pool, running)
 
     with contextlib.ExitStack() as stack:
         for index, item in waiting:
@@ -109,6 +110,15 @@ def _process_pool(workers: int) -> Iterator[Executor]:
         yield pool
     finally:
         pool.shutdown(kill_workers=True)
+
+
+@contextlib.contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """A worker that hears Ctrl-C while it is still starting would print a traceback."""
+    with contextlib.ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread() and signal.getsignal(signal.SIGINT):
+            stack.callback(signal.signal, signal.SIGINT, signal.signal(signal.SIGINT, signal.SIG_IGN))
+        yield
 
 
 def _serve(parent_id: int) -> None:

@@ -1,5 +1,6 @@
 import multiprocessing
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -66,6 +67,33 @@ def test_workers_end_with_a_killed_parent():
             time.sleep(0.05)
         worker.kill()
     pytest.fail("The worker outlived its parent")
+
+
+def test_ctrl_c_is_quiet_even_while_workers_start():
+    code = """
+import signal, time
+from motivlab.parallel import workers
+
+def work(item, pulse):
+    try:
+        print(flush=True)
+        time.sleep(100)
+    finally:
+        time.sleep(0.5)  # long enough for a worker to complain
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+workers._PATIENCE = -1
+try:
+    list(workers.in_processes(work, [0, 1], 2))
+except KeyboardInterrupt:
+    pass
+"""
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "start_new_session": True}
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as parent:
+        parent.stdout.readline()
+        time.sleep(0.05)
+        os.killpg(parent.pid, signal.SIGINT)
+        assert (parent.communicate(timeout=60)[1], parent.returncode) == (b"", 0)
 
 
 @pytest.mark.parametrize("method", sorted({"fork", "spawn"} & set(multiprocessing.get_all_start_methods())))

@@ -259,6 +259,23 @@ def test_a_table_counts_by_its_content(tmp_path, form):
         call(1.0 + 1e-12, "a.csv")
 
 
+def test_a_table_edited_in_mid_run_never_joins_the_earlier_subjects(tmp_path, monkeypatch):
+    (file := tmp_path / "table.csv").write_text("reward\n1\n1\n")
+    options, simulate = {"env_kwargs": {"transitions": file}, "out": tmp_path / "out"}, experiment.simulate
+
+    def editing(job, pulse):
+        if job.subjects.start:
+            file.write_text("reward\n5\n5\n")
+        return simulate(job, pulse)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(experiment, "simulate", editing)
+        with pytest.raises(ValueError, match="changed during the run"):
+            run("random", Bandit, **options)
+    file.write_bytes(b"reward\r\n1\r\n1\r\n")
+    assert run("random", Bandit, **options).subjects["total_reward"].tolist() == [1, 1, 1]
+
+
 def test_tables_and_infinity_are_labels_in_valid_json(tmp_path):
     tables = [pd.DataFrame({"reward": [0, each]}) for each in (1, 2)]
     grid = {"env.transitions": tables, "env.limit": [1, math.inf]}

@@ -1,5 +1,6 @@
 import errno
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -145,6 +146,9 @@ def test_cut_off_files_are_named_and_then_mended(tmp_path, assert_same):
         file.write_bytes(file.read_bytes()[:-20])
     with pytest.raises(ValueError, match=r"subjects\.parquet is missing or cut off"):
         motivlab.load(tmp_path)
+    copy = shutil.copytree(tmp_path, tmp_path / ".copy", ignore=shutil.ignore_patterns("subjects.parquet"))
+    assert len(motivlab.load(copy).subjects) < 24
+    assert "is cut off, so its" in motivlab.load(copy).notes[0]
     assert "run again" in sweep(out=tmp_path).notes[0]
     assert_same(motivlab.load(tmp_path), whole)
 

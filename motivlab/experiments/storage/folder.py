@@ -16,6 +16,7 @@ from motivlab.experiments.engine.columns import Tables, as_column, length
 from motivlab.experiments.engine.condition import Cell
 from motivlab.experiments.storage import files, loading, manifest
 from motivlab.experiments.storage.files import MANIFEST, DamagedFileError, part_file, saved_parts
+from motivlab.experiments.storage.provenance import Identity
 
 _LOCK, _SUMMARY = ".lock", "summary.csv"
 _OF_A_CALL = "In one of the calls that filled this folder: "
@@ -26,7 +27,8 @@ class Folder:
 
     def __init__(self, path: Path, cells: Sequence[Cell], settings: Mapping[str, Any]) -> None:
         self.path, self._output, self._remarks = path, Output(path), list[str]()
-        self._call = manifest.of_call(cells, settings)
+        self._identity = Identity()
+        self._call = manifest.of_call(cells, settings, self._identity)
         self._keys: list[str] = self._call["asked"]["keys"]
         self._labels = {name: as_column([cell.labels[name] for cell in cells]) for name in cells[0].labels}
         self._tables = [_table_names(cell) for cell in cells]
@@ -77,6 +79,7 @@ class Folder:
 
     def keep(self, index: int, numbers: range, tables: Tables) -> Tables:
         """Save a job. Return its tables without the steps, which now live on disk."""
+        self._identity.require_same_files()
         # The subjects go last: their file says that the job is whole.
         for name in sorted(tables, key="subjects".__eq__):
             table = tables[name]

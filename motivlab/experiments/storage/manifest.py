@@ -18,8 +18,8 @@ _MARK = re.compile(r" #[0-9a-f]{16}")
 _MOST_NAMED = 3
 
 
-def of_call(cells: Sequence[Cell], settings: Mapping[str, Any]) -> Manifest:
-    identity, entries, codes = Identity(), [], dict[int, tuple[str, Any]]()
+def of_call(cells: Sequence[Cell], settings: Mapping[str, Any], identity: Identity) -> Manifest:
+    entries, codes = [], dict[int, tuple[str, Any]]()
     for cell in cells:
         shared, own, code = identity.of(cell)
         if id(code) not in codes:

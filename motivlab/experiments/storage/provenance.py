@@ -51,6 +51,7 @@ class Identity:
 
     def __init__(self) -> None:
         self._known: dict[int, tuple[Any, Fingerprint]] = {}  # a grid's cells share most of their objects
+        self._files: dict[Path, tuple[int, str]] = {}
         self._met: list[Fingerprint] = []
         self._code: dict[frozenset[int], dict[str, dict[str, str]]] = {}
 
@@ -67,7 +68,19 @@ class Identity:
             self._code[key] = {"used": used, "functions": functions}
         return shared | {"varied": sorted(cell.labels)}, own, self._code[key]
 
+    def require_same_files(self) -> None:
+        """Each job reads a file for itself, so an edit in mid-run would put two experiments in one table."""
+        for file, (time, content) in self._files.items():
+            if file.stat().st_mtime_ns != time and _content(file) != content:
+                raise checks.InputError(
+                    f"{file} changed during the run. Earlier subjects are saved; restore the file to resume"
+                )
+
     def _mark(self, value: Any) -> str:
+        if _is_file(value):
+            if (file := Path(value).resolve()) not in self._files:
+                self._files[file] = file.stat().st_mtime_ns, _content(file)
+            return f"#{self._files[file][1]}"
         if id(value) not in self._known:
             self._known[id(value)] = value, Fingerprint(_behind(value))
         self._met.append(self._known[id(value)][1])
@@ -78,9 +91,11 @@ def _behind(value: Any) -> Any:
     """Return what decides a value's effect on a run."""
     if isinstance(value, EnvSpec):
         return envs.creator(value), value.max_episode_steps, value.additional_wrappers
-    if _is_file(value):  # by lines, which a copy to another system keeps
-        return source.digest(b"\n".join(Path(value).read_bytes().splitlines()))
     return value
+
+
+def _content(file: Path) -> str:
+    return source.digest(b"\n".join(file.read_bytes().splitlines()))  # line ends differ between systems
 
 
 def _is_file(value: Any) -> bool:
