@@ -1,17 +1,22 @@
 """The agent API: two methods to write, and small optional protocols beside them."""
 
+import inspect
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import InitVar, field
 from functools import cached_property
 from numbers import Real
 from types import MappingProxyType
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Protocol, dataclass_transform, runtime_checkable
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from motivcore import checks
+from motivcore import checks, parameters
+from motivcore.kernels import AgentKernels, batched, is_batched
+from motivcore.parameters import Parameter
+from motivcore.parameters import parameter as parameter
 
 Env = gym.Env[Any, Any]
 
@@ -35,13 +40,76 @@ class Transition(NamedTuple):
         return float(self.info.get("duration", 1.0))
 
 
-class Agent(ABC):
-    """Write `act` and `observe`. Draw random numbers from `self.rng`, never from a global state."""
+@dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(parameter, field))
+class _Declaring(ABC):  # noqa: B024
+    """Tells editors and type checkers that a subclass's constructor takes what its body declares."""
 
-    def __init__(self, env: Env, *, seed: int | None = None) -> None:
+
+class Agent(_Declaring):
+    """Write `act` and `observe`. Draw random numbers from `self.rng`, never from a global state.
+
+    Declare each parameter with `parameter`, or write a constructor that passes `seed` on.
+    """
+
+    if TYPE_CHECKING:
+        env: InitVar[Env] = field(kw_only=False)
+        seed: int | None = None
+
+    _parameters: ClassVar[dict[str, Parameter]] = {}
+    _computed: ClassVar[tuple[str, ...]] = ()  # parameters that a subclass overrides with a property
+    _FOR_SUBCLASSES: ClassVar[tuple[str, ...]] = ()  # arguments of `__init__` that are no parameters
+
+    def __init_subclass__(cls, **options: Any) -> None:
+        super().__init_subclass__(**options)
+        cls._parameters, cls._computed = parameters.declared_in(cls, Parameter), ()
+        for name, declared in cls._parameters.items():
+            override = inspect.getattr_static(cls, name)
+            if not hasattr(override, "__get__"):  # a plain value is the subclass's own default
+                cls._parameters[name] = declared.with_default(override)
+                setattr(cls, name, cls._parameters[name])
+            elif not isinstance(override, Parameter):
+                cls._computed += (name,)
+        found = None
+        if is_batched(cls.__init__):
+            found = parameters.signature(cls.__init__, cls.declared_parameters())
+            taken = [each for each in found.parameters.values() if each.name not in cls._FOR_SUBCLASSES]
+            found = found.replace(parameters=taken)
+        cls.__signature__ = found  # type: ignore[attr-defined]
+
+    @batched
+    def __init__(self, env: Env, *, seed: int | None = None, **parameters: Any) -> None:
         self.observation_space = env.observation_space
         self.action_space = env.action_space
         self.seed = None if seed is None else checks.seed(seed)
+        declared = self.declared_parameters()
+        for name in parameters:
+            checks.option(f"{type(self).__name__} parameter", name, declared)
+        values = {name: parameters.get(name, each.default) for name, each in declared.items()}
+        for name in [name for name, each in declared.items() if not each.changeable]:
+            setattr(self, name, values.pop(name))
+        self._allocate()
+        for name, value in values.items():
+            setattr(self, name, value)
+        self._set_up(env)
+
+    @classmethod
+    def declared_parameters(cls) -> dict[str, Parameter]:
+        """Return the parameters that the class declares, less any that a read-only property computes."""
+        fixed = [name for name in cls._computed if not getattr(getattr(cls, name), "fset", None)]
+        return {name: each for name, each in cls._parameters.items() if name not in fixed}
+
+    def _allocate(self) -> None:
+        """Make room for what is learned. Only the parameters that can't be changed are set by now."""
+
+    @batched
+    def _set_up(self, env: Env) -> None:
+        """Finish the constructor's work, once every parameter is set."""
+
+    def _read(self, declared: Parameter) -> Any:
+        return vars(self).get(declared.name, declared.default)
+
+    def _write(self, declared: Parameter, value: float) -> None:
+        vars(self)[declared.name] = value
 
     @cached_property
     def rng(self) -> np.random.Generator:
@@ -56,31 +124,53 @@ class Agent(ABC):
     def observe(self, transition: Transition) -> None:
         """Learn from a step."""
 
-    def begin(self, steps: int | None) -> None:  # noqa: B027
-        """Hear how many steps this life will have, or None where that is not known ahead."""
+    @batched
+    def begin(self, steps: int | None) -> None:
+        """Hear how many steps this run will have, or None where that is not known ahead."""
 
-    def env_changed(self, env: Env) -> None:  # noqa: B027
+    @batched
+    def env_changed(self, env: Env) -> None:
         """Hear that a protocol has changed the env's options. Only agents that are told the world care."""
 
+    def check_env(self, env: Env) -> None:
+        """Refuse an env that this agent can't run in. The runner asks before each run."""
+
+    def kernels(self) -> AgentKernels | None:
+        """Return what the compiled loop runs in place of this agent's methods, if there is such a thing."""
+        return None
+
     def changeable(self) -> list[str]:
-        """Return the attributes that a protocol may set in mid-life."""
-        own = [name for name in vars(self) if name not in _FIXED and not name.startswith("_")]
-        return own + self._class_attributes(lambda each: isinstance(each, property) and each.fset is not None)
+        """Return the attributes that a protocol may set in mid-run."""
+
+        def can_be_set(name: str) -> bool:
+            found = inspect.getattr_static(self, name)
+            if isinstance(found, Parameter):
+                return found.changeable
+            if isinstance(found, property):
+                return found.fset is not None
+            return name in vars(self) or isinstance(found, Real | str)
+
+        return [name for name in self._public_names() if can_be_set(name)]
 
     def internals(self) -> list[str]:
         """Return the attributes that `record` can add to each step: numbers, and arrays of fixed shape."""
-        public = (name for name in dir(self) if name not in _FIXED and not name.startswith("_"))
-        return [name for name in public if isinstance(getattr(self, name, None), Real | np.ndarray)]
+        kinds = Real | np.bool_ | np.ndarray
+        return [name for name in self._public_names() if isinstance(getattr(self, name, None), kinds)]
 
-    def _class_attributes(self, is_wanted: Callable[[Any], bool]) -> list[str]:
-        return [name for name in dir(type(self)) if is_wanted(getattr(type(self), name, None))]
+    def forget_step(self, names: Iterable[str]) -> None:
+        """Before each recorded step, turn to NaN those of these internals that only described the last."""
 
+    def _public_names(self) -> list[str]:
+        return [name for name in dir(self) if name not in _FIXED and not name.startswith("_")]
+
+    @batched
     def summary(self) -> dict[str, float]:
         """Return figures to add to this subject's row of the results."""
         return {}
 
-    def close(self) -> None:  # noqa: B027
-        """Release whatever the agent holds. The runner calls it when a life ends, even by an error."""
+    @batched
+    def close(self) -> None:
+        """Release whatever the agent holds. The runner calls it when a run ends, even by an error."""
 
     def best_action(self, observation: Any) -> Any:
         """Return an action without exploring. Agents that can't tell the difference just act."""
@@ -102,4 +192,4 @@ class GivesProbabilities(Protocol):
     """An agent that can be fitted to choices."""
 
     def action_probabilities(self, observation: Any) -> NDArray[np.float64]:
-        """Return the chance of each action that `act` would take now."""
+        """Return the probability of each action that `act` would take now."""

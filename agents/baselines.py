@@ -7,35 +7,31 @@ import gymnasium as gym
 import numpy as np
 
 from agents.base import Agent, Env, Transition
+from agents.chamber import RandomChamberAgent
 from agents.discrete import DiscreteAgent
+from agents.kernel_agent import learn_nothing
 from gym_addiction.mazes.env import AddictionEnv
+from gym_vigor.env import takes_latencies
 from motivcore.checks import InputError
 from motivcore.jit import kernel
+from motivcore.kernels import batched
 from motivcore.streams import below
 
 
 @kernel
 def act_at_random(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        step.action = below(me, me.n_actions)
+    for agent, step in zip(subjects, steps):
+        step.action = below(agent, agent.n_actions)
 
 
 @kernel
-def learn_nothing(subjects: Any, shared: Any, steps: Any) -> None:
-    pass
-
-
-@kernel
-def even_chance(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        step.probability = 1 / me.n_actions
+def even_probability(subjects: Any, shared: Any, steps: Any) -> None:
+    for agent, step in zip(subjects, steps):
+        step.probability = 1 / agent.n_actions
 
 
 class RandomDiscreteAgent(DiscreteAgent):
-    act_kernel, observe_kernel, likelihood_kernel = act_at_random, learn_nothing, even_chance
-
-    def __init__(self, env: Env, *, seed: int | None = None) -> None:
-        super().__init__(env, seed=seed)
+    act_kernel, observe_kernel, likelihood_kernel = act_at_random, learn_nothing, even_probability
 
 
 class SamplingAgent(Agent):
@@ -56,19 +52,19 @@ class SamplingAgent(Agent):
 @kernel
 def follow_policy(subjects: Any, shared: Any, steps: Any) -> None:
     policies, _ = shared
-    for me, step in zip(subjects, steps):
-        step.action = policies[me.phase, step.state]
+    for agent, step in zip(subjects, steps):
+        step.action = policies[agent.phase, step.state]
 
 
 @kernel
 def keep_time(subjects: Any, shared: Any, steps: Any) -> None:
     _, ends = shared
-    for me, step in zip(subjects, steps):
-        me.age += 1
+    for agent, step in zip(subjects, steps):
+        agent.age += 1
         if step.truncated:
-            me.age = me.phase = 0
-        elif me.age == ends[me.phase] and me.phase + 1 < len(ends):
-            me.phase += 1
+            agent.age = agent.phase = 0
+        elif agent.age == ends[agent.phase] and agent.phase + 1 < len(ends):
+            agent.phase += 1
 
 
 class OptimalAddictionAgent(DiscreteAgent):
@@ -76,6 +72,7 @@ class OptimalAddictionAgent(DiscreteAgent):
 
     act_kernel, observe_kernel = follow_policy, keep_time
 
+    @batched
     def __init__(self, env: Env, *, seed: int | None = None) -> None:
         from gym_addiction.mazes.solution import optimal_policy
 
@@ -94,25 +91,18 @@ def _spaces(env: Env) -> tuple[Any, Any]:
     return env.observation_space, env.action_space
 
 
-def _chooses_latencies(env: Env) -> bool:
-    from gym_vigor.env import FreeOperantEnv
-
-    is_chamber = isinstance(env.unwrapped, FreeOperantEnv) and isinstance(env.action_space, gym.spaces.Tuple)
-    return is_chamber and _spaces(env) == _spaces(env.unwrapped)
-
-
+@batched
 def random_agent(env: Env, *, seed: int | None = None) -> Agent:
     if all(isinstance(space, gym.spaces.Discrete) for space in _spaces(env)):
         return RandomDiscreteAgent(env, seed=seed)
-    if _chooses_latencies(env):
-        from agents.chamber import RandomChamberAgent
-
+    if takes_latencies(env) and _spaces(env) == _spaces(env.unwrapped):
         return RandomChamberAgent(env, seed=seed)
     return SamplingAgent(env, seed=seed)
 
 
+@batched
 def optimal_agent(env: Env, *, seed: int | None = None) -> Agent:
-    if not isinstance(env.unwrapped, AddictionEnv) and _chooses_latencies(env):
+    if takes_latencies(env):
         from agents.vigor import OptimalChamberAgent
 
         return OptimalChamberAgent(env, seed=seed)

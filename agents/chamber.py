@@ -8,25 +8,22 @@ from typing import Any
 import numpy as np
 
 from agents.base import Env, Transition
-from agents.baselines import learn_nothing
-from agents.compiled import KernelAgent
+from agents.kernel_agent import KernelAgent, learn_nothing
 from gym_vigor.adapters import latency_at_rule
 from gym_vigor.chamber import blank_observations
-from gym_vigor.dynamics import EVENTS
 from gym_vigor.env import chamber_of, complaint, spaces
 from motivcore import records
 from motivcore.checks import InputError
-from motivcore.forms import AgentForm
 from motivcore.jit import kernel
+from motivcore.kernels import batched
 from motivcore.streams import below, uniform
 
 _write_situation = records.packer("state", "features").pack_into
 _read_choice = records.packer("action", "latency").unpack_from
 _write_step = records.packer(
     *("state", "features", "action", "latency", "reward", "duration"),
-    *("next_state", "next_features", "terminated", "truncated", "events"),
+    *("next_state", "next_features", "terminated", "truncated"),
 ).pack_into
-_PELLET, _EAT = EVENTS.index("pellet"), EVENTS.index("eat")
 
 
 class ChamberAgent(KernelAgent):
@@ -37,6 +34,9 @@ class ChamberAgent(KernelAgent):
     which the act kernel must keep to) beside the subclass's `fields`.
     """
 
+    _REBUILT = (*KernelAgent._REBUILT, "_chamber", "_states", "n_levers", "n_actions", "n_states")
+
+    @batched
     def __init__(
         self,
         env: Env,
@@ -44,25 +44,31 @@ class ChamberAgent(KernelAgent):
         seed: int | None = None,
         fields: Sequence[records.Field] = (),
         shared: Any = records.NOTHING_SHARED,
+        **parameters: Any,
     ) -> None:
         self._chamber = chamber = chamber_of(env, type(self).__name__)
         if env.observation_space != spaces(chamber)[0]:
             raise InputError(f"{type(self).__name__} needs the chamber's own observations; got {env}")
-        limits = [("n_actions", "i8"), ("shortest", "f8"), ("longest", "f8")]
-        super().__init__(env, seed=seed, fields=[*fields, *limits], shared=shared)
         self.n_levers, self.n_actions = len(chamber.levers), chamber.n_actions
         self.n_states = 2 * self.n_actions
-        self.memory["n_actions"] = self.n_actions
-        self.memory["shortest"], self.memory["longest"] = chamber.min_latency, chamber.max_latency
         rows = blank_observations(self.n_levers)[:, : -self.n_levers].tolist()
         self._states = {tuple(row): state for state, row in enumerate(rows)}
+        limits = [("n_actions", "i8"), ("shortest", "f8"), ("longest", "f8")]
+        super().__init__(env, seed=seed, fields=[*fields, *limits], shared=shared, **parameters)
 
+    def _allocate(self) -> None:
+        super()._allocate()
+        self.memory["n_actions"] = self.n_actions
+        self.memory["shortest"], self.memory["longest"] = self._chamber.min_latency, self._chamber.max_latency
+
+    @batched
     def act(self, observation: Any) -> tuple[int, float]:
         buffer = self._lone.buffer
         _write_situation(buffer, 0, *self.situation(observation))
         self._act()
         return _read_choice(buffer)
 
+    @batched
     def observe(self, transition: Transition) -> None:
         observation, action, reward, after, terminated, truncated, info = transition
         if "duration" not in info:
@@ -76,7 +82,6 @@ class ChamberAgent(KernelAgent):
         choice, latency = operator.index(action[0]), float(action[1])
         if not (0 <= choice < self.n_actions and chamber.min_latency <= latency <= chamber.max_latency):
             raise InputError(complaint(chamber, choice, latency))
-        events = 1 << choice | bool(info.get("pellet")) << _PELLET | bool(info.get("eat")) << _EAT
         _write_step(
             self._lone.buffer,
             0,
@@ -88,12 +93,10 @@ class ChamberAgent(KernelAgent):
             *self.situation(after),
             terminated,
             truncated,
-            events,
         )
+        if self.cues:
+            self._write_cues(info)
         self._observe()
-
-    def compiled(self) -> AgentForm:
-        return self._form()
 
     def situation(self, observation: Any) -> tuple[int, float, float]:
         """Return an observation's discrete state, and the two levers' memories."""
@@ -113,15 +116,12 @@ class ChamberAgent(KernelAgent):
 
 @kernel
 def act_at_random(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        step.action = below(me, me.n_actions)
-        step.latency = latency_at_rule(2 * uniform(me) - 1, me.shortest, me.longest)
+    for agent, step in zip(subjects, steps):
+        step.action = below(agent, agent.n_actions)
+        step.latency = latency_at_rule(2 * uniform(agent) - 1, agent.shortest, agent.longest)
 
 
 class RandomChamberAgent(ChamberAgent):
     """Takes any action, with a latency that is uniform on a log scale, as on the Box and Discrete ids."""
 
     act_kernel, observe_kernel = act_at_random, learn_nothing
-
-    def __init__(self, env: Env, *, seed: int | None = None) -> None:
-        super().__init__(env, seed=seed)

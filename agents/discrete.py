@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from agents.base import Env, Transition
-from agents.compiled import KernelAgent
+from agents.kernel_agent import KernelAgent
 from motivcore import records
 from motivcore.checks import InputError
-from motivcore.forms import AgentForm
+from motivcore.kernels import batched
 
 MAX_TABLE = 2**24  # states times actions
 
@@ -22,12 +22,12 @@ _write_choice = records.packer("state", "action").pack_into
 _read_action = records.packer("action").unpack_from
 _read_probability = records.packer("probability").unpack_from
 _write_step = records.packer(
-    "state", "action", "reward", "duration", "next_state", "terminated", "truncated", "events"
+    "state", "action", "reward", "duration", "next_state", "terminated", "truncated"
 ).pack_into
 
 
 def discrete_sizes(env: Env, agent: object) -> tuple[int, int]:
-    """Return the numbers of states and actions, or explain why `agent` can't live in `env`."""
+    """Return the numbers of states and actions, or explain why `agent` can't run in `env`."""
     states, actions = env.observation_space, env.action_space
     name = type(agent).__name__
     if not (isinstance(states, gym.spaces.Discrete) and isinstance(actions, gym.spaces.Discrete)):
@@ -47,8 +47,9 @@ class DiscreteAgent(KernelAgent):
     The record has `n_states` and `n_actions` beside the subclass's `fields`.
     """
 
-    cue: str | None = None  # a flag of `info` that the kernels read as the step's first event bit
+    _REBUILT = (*KernelAgent._REBUILT, "n_states", "n_actions", "_first_state", "_first_action")
 
+    @batched
     def __init__(
         self,
         env: Env,
@@ -56,14 +57,19 @@ class DiscreteAgent(KernelAgent):
         seed: int | None = None,
         fields: Sequence[records.Field] = (),
         shared: Any = records.NOTHING_SHARED,
+        **parameters: Any,
     ) -> None:
         self.n_states, self.n_actions = discrete_sizes(env, self)
-        sizes = [("n_states", "i8"), ("n_actions", "i8")]
-        super().__init__(env, seed=seed, fields=[*fields, *sizes], shared=shared)
-        self.memory["n_states"], self.memory["n_actions"] = self.n_states, self.n_actions
         self._first_state = int(getattr(env.observation_space, "start", 0))
         self._first_action = int(getattr(env.action_space, "start", 0))
+        sizes = [("n_states", "i8"), ("n_actions", "i8")]
+        super().__init__(env, seed=seed, fields=[*fields, *sizes], shared=shared, **parameters)
 
+    def _allocate(self) -> None:
+        super()._allocate()
+        self.memory["n_states"], self.memory["n_actions"] = self.n_states, self.n_actions
+
+    @batched
     def act(self, observation: Any) -> int:
         buffer = self._lone.buffer
         _write_state(buffer, 0, self._state(observation))
@@ -71,6 +77,7 @@ class DiscreteAgent(KernelAgent):
         action: int = _read_action(buffer)[0]
         return action + self._first_action
 
+    @batched
     def observe(self, transition: Transition) -> None:
         observation, action, reward, after, terminated, truncated, info = transition
         duration = info.get("duration", 1.0)
@@ -86,23 +93,22 @@ class DiscreteAgent(KernelAgent):
             self._state(after),
             terminated,
             truncated,
-            bool(info.get(self.cue)) if self.cue else 0,
         )
+        if self.cues:
+            self._write_cues(info)
         self._observe()
 
-    def compiled(self) -> AgentForm:
-        return self._form()
-
+    @batched
     def action_probabilities(self, observation: Any) -> NDArray[np.float64]:
-        """Return the chance of each action. It leaves the agent's random stream where it was."""
+        """Return the probability of each action. It leaves the agent's random stream where it was."""
         buffer, stream = self._lone.buffer, self.memory["stream"].copy()
-        chances = np.empty(self.n_actions)
+        probabilities = np.empty(self.n_actions)
         for action in range(self.n_actions):
             _write_choice(buffer, 0, self._state(observation), action)
             self._likelihood()
-            (chances[action],) = _read_probability(buffer)
+            (probabilities[action],) = _read_probability(buffer)
             self.memory["stream"] = stream
-        return chances
+        return probabilities
 
     def _state(self, observation: Any) -> int:
         return _index("observation", observation, self._first_state, self.n_states)

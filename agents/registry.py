@@ -5,14 +5,18 @@ import functools
 import importlib.util
 import pkgutil
 import sys
+import weakref
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from agents.base import Agent, Env
 from motivcore import checks
+from motivcore.kernels import is_batched
 
 Maker = Callable[..., Agent]
+
+_HAVE_RUN = weakref.WeakValueDictionary[int, Agent]()
 
 
 class Entry(NamedTuple):
@@ -82,10 +86,16 @@ def make_seeded(maker: Maker, env: Env, seed: int, params: Mapping[str, Any]) ->
     agent = make(maker, env, **copy.deepcopy(params), seed=seed)  # or subjects would share a table
     if not isinstance(agent, Agent):
         raise checks.InputError(f"{name} must give a subclass of agents.Agent; it gave {agent!r}")
-    if vars(agent).get("_has_lived") == id(agent):
+    if _HAVE_RUN.get(id(agent)) is agent:
         raise checks.InputError(f"{name} gave the same agent twice; each subject needs a new one, or a copy")
-    vars(agent)["_has_lived"] = id(agent)
+    _HAVE_RUN[id(agent)] = agent
+    agent.check_env(env)
     return agent
+
+
+def is_born_alike(maker: Any, agent: Agent) -> bool:
+    """Whether it is declared that the seed sets nothing of this maker's agents but their random stream."""
+    return (maker is type(agent) or is_batched(maker)) and is_batched(type(agent).__init__, agent._set_up)
 
 
 def _import(module: str) -> Any:

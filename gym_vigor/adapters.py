@@ -79,6 +79,8 @@ class DiscreteCode:
 class BoxActions(gym.ActionWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Gives FreeOperant-v0 the actions of `BoxCode`, for PPO, A2C, SAC and TD3."""
 
+    keeps_task = True
+
     def __init__(self, env: Env) -> None:
         gym.utils.RecordConstructorArgs.__init__(self)
         super().__init__(env)
@@ -91,6 +93,8 @@ class BoxActions(gym.ActionWrapper[Any, Any, Any], gym.utils.RecordConstructorAr
 
 class DiscreteActions(gym.ActionWrapper[Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Gives FreeOperant-v0 the actions of `DiscreteCode`, for DQN."""
+
+    keeps_task = True
 
     def __init__(self, env: Env, n_latencies: int = DEFAULT_LATENCIES) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, n_latencies=n_latencies)
@@ -108,6 +112,8 @@ def checked_price(time_price: float) -> float:
 
 class TimePrice(gym.Wrapper[Any, Any, Any, Any], gym.utils.RecordConstructorArgs):
     """Takes `time_price` for each second of `info["duration"]` off the reward. `info` is left as it is."""
+
+    keeps_task = True
 
     def __init__(self, env: Env, time_price: float) -> None:
         gym.utils.RecordConstructorArgs.__init__(self, time_price=time_price)

@@ -9,13 +9,15 @@ from gym_vigor.chamber import LEVER_ACTIONS, OTHER, POKE, PRESS, PRESS2, START, 
 from gym_vigor.equations import latency_cost_rule
 from gym_vigor.schedules import IN_PYTHON, MAX_STAGES, Lever, chance_rule, memory_rule
 from motivcore import records
-from motivcore.forms import EnvForm
 from motivcore.jit import kernel, rule
+from motivcore.kernels import EnvKernels
 from motivcore.streams import uniform
 
-# An action's bit is its number. "pellet2" marks those pellets that the second lever delivered.
-EVENTS = ("press", "poke", "other", "press2", "pellet", "eat", "pellet2")
-_PELLET, _EAT, _PELLET2 = (1 << EVENTS.index(name) for name in ("pellet", "eat", "pellet2"))
+# An action's flag has its number. "pellet2" marks those pellets that the second lever delivered.
+FLAGS = ("press", "poke", "other", "press2", "pellet", "eat", "pellet2")
+_PELLET, _EAT, _PELLET2 = map(FLAGS.index, ("pellet", "eat", "pellet2"))
+NUMBERS = ("completed_ratio",)
+_COMPLETED_RATIO = 0
 
 _SUBJECT: list[records.Field] = [
     # The fields of a `Lever`, for each lever.
@@ -28,6 +30,7 @@ _SUBJECT: list[records.Field] = [
     ("told_chance", "f8"),  # from a schedule that is written in Python
     ("previous", "i4"),
     ("pellet", "i4"),
+    *records.info_fields(len(FLAGS), len(NUMBERS)),
 ]
 TERMS: list[records.Field] = [
     ("unit_cost", "f8", (4, 4)),
@@ -76,10 +79,10 @@ def shared(chamber: Chamber, session_seconds: float, editions: Any = 0) -> recor
     return table
 
 
-def form(chamber: Chamber, session_seconds: float) -> EnvForm:
-    memory = records.subject(_SUBJECT)
-    memory["previous"] = POKE
-    return EnvForm(memory, shared(chamber, session_seconds), reset, step)
+def kernels(chamber: Chamber, session_seconds: float) -> EnvKernels:
+    record = records.subject(_SUBJECT)
+    record["previous"] = POKE
+    return EnvKernels(record, shared(chamber, session_seconds), reset, step)
 
 
 @rule
@@ -98,74 +101,85 @@ def payoff(terms: Any, previous: int, pellet: int, action: int, latency: float) 
 
 
 @rule
-def _start_afresh(me: Any, rules: Any, i: int) -> None:
-    me.presses[i], me.pellets[i], me.since_press[i], me.since_pellet[i] = 0, 0, 0.0, 0.0
-    me.editions[i] = rules.editions[i]
+def _start_afresh(env: Any, rules: Any, i: int) -> None:
+    env.presses[i], env.pellets[i], env.since_press[i], env.since_pellet[i] = 0, 0, 0.0, 0.0
+    env.editions[i] = rules.editions[i]
 
 
 @rule
-def _lever(me: Any, i: int) -> Lever:
-    return Lever(me.presses[i], me.pellets[i], me.since_press[i], me.since_pellet[i])
+def _lever(env: Any, i: int) -> Lever:
+    return Lever(env.presses[i], env.pellets[i], env.since_press[i], env.since_pellet[i])
 
 
 @rule
-def _value(me: Any, rules: Any, i: int) -> Any:
-    return rules.settings[i, min(me.pellets[i], rules.stages[i] - 1)]
+def _value(env: Any, rules: Any, i: int) -> Any:
+    return rules.settings[i, min(env.pellets[i], rules.stages[i] - 1)]
 
 
 @rule
-def _press(me: Any, rules: Any, i: int, step: Any) -> None:
-    if not me.pellet:
-        me.presses[i] += 1
-        kind, value = rules.kinds[i], _value(me, rules, i)
-        if uniform(me) < (me.told_chance if kind == IN_PYTHON else chance_rule(kind, value, _lever(me, i))):
-            me.pellet, me.presses[i], me.since_pellet[i] = 1, 0, 0.0
-            me.pellets[i] += 1
-            step.events |= _PELLET | i * _PELLET2
-            step.level = value * rules.is_progressive[i]
-    me.since_press[i] = 0.0
+def _press(env: Any, rules: Any, i: int) -> None:
+    if not env.pellet:
+        env.presses[i] += 1
+        kind, value = rules.kinds[i], _value(env, rules, i)
+        if uniform(env) < (
+            env.told_chance if kind == IN_PYTHON else chance_rule(kind, value, _lever(env, i))
+        ):
+            env.pellet, env.presses[i], env.since_pellet[i] = 1, 0, 0.0
+            env.pellets[i] += 1
+            env.info_flags[_PELLET], env.info_flags[_PELLET2] = True, i == 1
+            env.info_numbers[_COMPLETED_RATIO] = value * rules.is_progressive[i]
+    env.since_press[i] = 0.0
 
 
 @rule
-def restart(me: Any, rules: Any, step: Any) -> None:
-    me.previous, me.pellet, me.clock = POKE, 0, 0.0
+def _clear_info(env: Any) -> None:
+    for flag in range(len(env.info_flags)):
+        env.info_flags[flag] = False
+    env.info_numbers[_COMPLETED_RATIO] = 0.0
+
+
+@rule
+def restart(env: Any, rules: Any, step: Any) -> None:
+    env.previous, env.pellet, env.clock = POKE, 0, 0.0
     for i in range(len(LEVER_ACTIONS)):
-        _start_afresh(me, rules, i)
+        _start_afresh(env, rules, i)
         step.next_features[i] = 0.0
     step.next_state, step.truncated = START, False
-    step.reward, step.duration, step.events, step.level = 0.0, 0.0, 0, 0.0
+    step.reward, step.duration = 0.0, 0.0
+    _clear_info(env)
 
 
 @rule
-def advance(me: Any, rules: Any, step: Any) -> None:
+def advance(env: Any, rules: Any, step: Any) -> None:
     action = step.action
-    step.reward, step.duration = payoff(rules, me.previous, me.pellet, action, step.latency)
-    eats = (action == POKE) & (me.pellet == 1)  # no branch: among many copies it would be mispredicted
-    step.events, step.level = 1 << action | eats * _EAT, 0.0
-    me.pellet -= eats
+    step.reward, step.duration = payoff(rules, env.previous, env.pellet, action, step.latency)
+    eats = (action == POKE) & (env.pellet == 1)  # no branch: among many copies it would be mispredicted
+    _clear_info(env)
+    env.info_flags[action], env.info_flags[_EAT] = True, eats
+    env.pellet -= eats
     for i in range(rules.n_levers):
-        if me.editions[i] != rules.editions[i]:
-            _start_afresh(me, rules, i)
-        me.since_press[i] += step.duration
-        me.since_pellet[i] += step.duration
+        if env.editions[i] != rules.editions[i]:
+            _start_afresh(env, rules, i)
+        env.since_press[i] += step.duration
+        env.since_pellet[i] += step.duration
     if (action == PRESS) | (action == PRESS2):
-        _press(me, rules, int(action == PRESS2), step)
+        _press(env, rules, int(action == PRESS2))
     for i in range(rules.n_levers):
         step.next_features[i] = memory_rule(
-            rules.kinds[i], _value(me, rules, i), rules.stages[i], _lever(me, i)
+            rules.kinds[i], _value(env, rules, i), rules.stages[i], _lever(env, i)
         )
-    me.previous = action
-    me.clock += step.duration
-    step.next_state, step.truncated = state_rule(action, me.pellet), me.clock >= rules.session_seconds
+    env.previous = action
+    env.clock += step.duration
+    step.next_state, step.truncated = state_rule(action, env.pellet), env.clock >= rules.session_seconds
 
 
 @kernel
 def reset(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, each in zip(subjects, steps):
-        restart(me, shared[0], each)
+    for env, each in zip(subjects, steps):
+        restart(env, shared[0], each)
 
 
 @kernel
 def step(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, each in zip(subjects, steps):
-        advance(me, shared[0], each)
+    for env, each in zip(subjects, steps):
+        advance(env, shared[0], each)

@@ -1,7 +1,6 @@
 """The free-operant chamber of Niv, Daw, Joel & Dayan (2007) as a Gymnasium env."""
 
 import operator
-from collections.abc import Mapping
 from typing import Any
 
 import gymnasium as gym
@@ -11,10 +10,11 @@ from numpy.typing import NDArray
 from gym_vigor import dynamics, schedules
 from gym_vigor.chamber import ACTIONS, LEVER_ACTIONS, START, Chamber, blank_observations, state_of
 from gym_vigor.schedules import Lever, ScheduleLike
-from gym_vigor.totals import counts, rates
+from gym_vigor.totals import DESCRIPTIONS, EVENT_TABLE, HEADLINE, counts, rates
 from motivcore import checks, records
-from motivcore.env import Columns, KernelEnv
-from motivcore.forms import EnvForm
+from motivcore.env import KernelEnv
+from motivcore.kernels import EnvKernels, batched
+from motivcore.tasks import Columns, Totals
 
 Observation = NDArray[np.float32]
 Step = tuple[Observation, float, bool, bool, dict[str, Any]]
@@ -23,14 +23,7 @@ MAX_SESSION = 1e9
 _FIXED_FOR_LIFE = ("min_latency", "max_latency")  # the action space holds them
 
 _write_choice = records.packer("action", "latency").pack_into
-_read_step = records.packer(
-    "reward", "duration", "next_state", "next_features", "truncated", "events", "level"
-).unpack_from
-_INFOS = [
-    dict.fromkeys(("action", "latency", "duration", "net_reward", "completed_ratio"))
-    | {name: bool(bits >> bit & 1) for bit, name in enumerate(dynamics.EVENTS)}
-    for bits in range(2 ** len(dynamics.EVENTS))
-]
+_read_step = records.packer("reward", "duration", "next_state", "next_features", "truncated").unpack_from
 
 
 class FreeOperantEnv(KernelEnv):
@@ -40,8 +33,10 @@ class FreeOperantEnv(KernelEnv):
     seconds. docs/chamber.md describes the spaces, rewards and options.
     """
 
-    events = dynamics.EVENTS
-    level = "completed_ratio"
+    info_flags, info_numbers = dynamics.FLAGS, dynamics.NUMBERS
+    headline, measure_descriptions, event_table = HEADLINE, DESCRIPTIONS, EVENT_TABLE
+    chooses_latencies = True
+    episode_seconds: float
 
     def __init__(
         self,
@@ -65,8 +60,8 @@ class FreeOperantEnv(KernelEnv):
     ) -> None:
         given = locals()
         chamber = Chamber(**{name: given[name] for name in Chamber.__dataclass_fields__})
-        self.life_duration = checks.number("session_seconds", session_seconds, high=MAX_SESSION, above=0)
-        super().__init__(dynamics.form(chamber, self.life_duration), render_mode)
+        self.episode_seconds = checks.number("session_seconds", session_seconds, high=MAX_SESSION, above=0)
+        super().__init__(dynamics.kernels(chamber, self.episode_seconds), render_mode)
         self._has_breakpoint = False
         self._adopt(chamber)
         self._n_actions, self._has_two_levers = chamber.n_actions, len(chamber.levers) == 2
@@ -74,6 +69,7 @@ class FreeOperantEnv(KernelEnv):
         self._blanks = list(blank_observations(len(chamber.levers)))
         self.observation_space, self.action_space = spaces(chamber)
 
+    @batched
     def reset(
         self, *, seed: int | None = None, options: dict[str, Any] | None = None
     ) -> tuple[Observation, dict[str, Any]]:
@@ -83,6 +79,7 @@ class FreeOperantEnv(KernelEnv):
             self._show_memories(observation)
         return observation, {}
 
+    @batched
     def step(self, action: Any) -> Step:
         try:
             choice, latency = action
@@ -103,7 +100,7 @@ class FreeOperantEnv(KernelEnv):
             self._tell_chance(choice, latency)
         _write_choice(self._buffer, 0, choice, latency)
         self._advance()
-        reward, duration, state, first, second, truncated, events, ratio = _read_step(self._buffer)
+        reward, duration, state, first, second, truncated = _read_step(self._buffer)
         self._running = not truncated
         observation = self._blanks[state].copy()
         if self._is_in_python:
@@ -112,14 +109,15 @@ class FreeOperantEnv(KernelEnv):
             observation[-2], observation[-1] = first, second
         elif first:
             observation[-1] = first
-        info: dict[str, Any] = _INFOS[events].copy()
+        info = self._info_of[self._marks.tobytes()].copy()
         info["action"], info["latency"], info["duration"] = choice, latency, duration
-        info["net_reward"], info["completed_ratio"] = reward, ratio
+        info["net_reward"], (info["completed_ratio"],) = reward, self._numbers()
         return observation, reward - time_price * duration, False, truncated, info
 
-    def compiled(self) -> EnvForm | None:
-        return None if self._is_in_python else self._form
+    def kernels(self) -> EnvKernels | None:
+        return None if self._is_in_python else self._kernels
 
+    @batched
     def configure(self, **changes: Any) -> None:
         """Change the schedule, utilities, costs or eating time from the next step on.
 
@@ -127,22 +125,22 @@ class FreeOperantEnv(KernelEnv):
         """
         for name in changes:
             allowed = (each for each in Chamber.__dataclass_fields__ if each not in _FIXED_FOR_LIFE)
-            checks.one_of("option to change in mid-life", name, allowed)
+            checks.one_of("option to change in mid-run", name, allowed)
         if len(schedules.parse(changes.get("schedule", self.chamber.levers))) != len(self.chamber.levers):
             raise checks.InputError(
-                f"The number of levers can't change in mid-life: from {self.chamber.label} to "
+                f"The number of levers can't change in mid-run: from {self.chamber.label} to "
                 f"{changes['schedule']!r}. For a lever that pays nothing, write EXT, as in RI30/EXT"
             )
-        chamber, editions = self.chamber.changed(**changes), self._form.shared["editions"][0].copy()
+        chamber, editions = self.chamber.changed(**changes), self._kernels.shared["editions"][0].copy()
         for i, (old, new) in enumerate(zip(self.chamber.levers, chamber.levers)):
             editions[i] += old != new or vars(old) != vars(new)
-        self._form = self._form._replace(shared=dynamics.shared(chamber, self.life_duration, editions))
+        self._share(dynamics.shared(chamber, self.episode_seconds, editions))
         self._adopt(chamber)
-        if self._started:
-            self._bind()
 
-    def measures(self, totals: Mapping[str, NDArray[Any]]) -> Columns:
-        breakpoints = {"breakpoint": totals["peak"]} if self._has_breakpoint else {}
+    def measures(self, totals: Totals) -> Columns:
+        breakpoints = (
+            {"breakpoint": np.fmax(totals["completed_ratio_max"], 0)} if self._has_breakpoint else {}
+        )
         return rates(totals, len(self.chamber.levers)) | breakpoints | counts(totals)
 
     def render(self) -> Any:
@@ -151,26 +149,26 @@ class FreeOperantEnv(KernelEnv):
         if self.render_mode is None:
             return None
         draw = drawing.as_text if self.render_mode == "ansi" else drawing.as_image
-        me = self._form.memory[0]
-        return draw(self.chamber, self.levers, int(me.previous), bool(me.pellet), self.clock)
+        record = self._kernels.records[0]
+        return draw(self.chamber, self.levers, int(record.previous), bool(record.pellet), self.clock)
 
     @property
     def clock(self) -> float:
         """Seconds since the session began."""
-        return float(self._form.memory["clock"].item())
+        return float(self._kernels.records["clock"].item())
 
     @property
     def state(self) -> int:
         """The discrete part of the state: twice the previous action, plus 1 if a pellet waits."""
-        return int(state_of(self._form.memory["previous"], self._form.memory["pellet"]).item())
+        return int(state_of(self._kernels.records["previous"], self._kernels.records["pellet"]).item())
 
     @property
     def levers(self) -> list[Lever]:
         """What has happened on each lever under its present schedule."""
-        me, editions = self._form.memory[0], self._form.shared["editions"][0]
+        record, editions = self._kernels.records[0], self._kernels.shared["editions"][0]
         return [
-            Lever(*(me[name][i].item() for name in Lever._fields))
-            if me.editions[i] == editions[i]
+            Lever(*(record[name][i].item() for name in Lever._fields))
+            if record.editions[i] == editions[i]
             else Lever()
             for i in range(len(self.chamber.levers))
         ]
@@ -185,13 +183,13 @@ class FreeOperantEnv(KernelEnv):
         self._has_breakpoint |= any(isinstance(each, schedules.ProgressiveRatio) for each in chamber.levers)
 
     def _tell_chance(self, choice: int, latency: float) -> None:
-        if choice in LEVER_ACTIONS and not self._form.memory["pellet"].item():
+        if choice in LEVER_ACTIONS and not self._kernels.records["pellet"].item():
             i = LEVER_ACTIONS.index(choice)
             schedule, (presses, pellets, since_press, since_pellet) = self.chamber.levers[i], self.levers[i]
             chance = schedule.chance(
                 Lever(presses + 1, pellets, since_press + latency, since_pellet + latency)
             )
-            self._form.memory["told_chance"] = _fraction(schedule, "chance", chance)
+            self._kernels.records["told_chance"] = _fraction(schedule, "chance", chance)
 
     def _show_memories(self, observation: Observation) -> None:
         for i, (schedule, lever) in enumerate(zip(self.chamber.levers, self.levers)):
@@ -221,9 +219,15 @@ def complaint(chamber: Chamber, choice: int, latency: float) -> str:
     return f"action must be one of {allowed}; got {choice}{hint}"
 
 
+def takes_latencies(env: gym.Env[Any, Any]) -> bool:
+    """Whether this is the chamber with its own `(action, latency)` pairs."""
+    return isinstance(env.unwrapped, FreeOperantEnv) and env.action_space == spaces(env.unwrapped.chamber)[1]
+
+
 def chamber_of(env: gym.Env[Any, Any], who: str) -> Chamber:
     """Return the chamber of an env that takes `(action, latency)`, or explain why `who` can't use it."""
-    inner = env.unwrapped
-    if not isinstance(inner, FreeOperantEnv) or env.action_space != spaces(inner.chamber)[1]:
+    inner: Any = env.unwrapped
+    if not takes_latencies(env):
         raise checks.InputError(f"{who} needs FreeOperant-v0, with its (action, latency) pairs; got {env}")
-    return inner.chamber
+    chamber: Chamber = inner.chamber
+    return chamber

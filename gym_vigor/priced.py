@@ -54,9 +54,6 @@ class PricedEnv(FreeOperantEnv):
         choice, latency = self.code.decode(action)
         return self._take(choice, latency, self.time_price)
 
-    def compiled(self) -> None:
-        return None
-
     def configure(self, **changes: Any) -> None:
         """A default price follows the chamber, or stays as it was if the new one can't be solved."""
         if is_given := "time_price" in changes:

@@ -3,7 +3,13 @@
 from collections.abc import Mapping
 from typing import Any
 
-from motivcore.env import Columns, per
+from motivcore.tasks import SHARE, Columns, EventTable, Measure, per
+
+HEADLINE = ("presses_per_minute", "rewards_per_minute", "breakpoint")
+DESCRIPTIONS = {"rewards_per_minute": Measure(plotted=False), "press_share": SHARE}
+EVENT_TABLE = EventTable(
+    {"press": "press", "press2": "press2", "poke": "poke", "other": "other", "pellet": "reward", "eat": "eat"}
+)
 
 
 def rates(totals: Mapping[str, Any], n_levers: int) -> Columns:

@@ -7,17 +7,18 @@ from numpy.typing import NDArray
 
 from gym_vigor.adapters import latency_at_rule
 from gym_vigor.chamber import ACTIONS, START, blank_observations
-from gym_vigor.dynamics import EVENTS, advance, restart
+from gym_vigor.dynamics import FLAGS, advance, restart
 from gym_vigor.env import FreeOperantEnv, complaint
+from gym_vigor.priced import FreeOperantBoxEnv, FreeOperantDiscreteEnv
 from motivcore.checks import InputError
 from motivcore.jit import kernel
-from motivcore.vector import KernelVectorEnv
+from motivcore.vector import KernelVectorEnv, Outcome
 
 Choices = tuple[NDArray[np.int64], NDArray[np.float64]]
 
-_N_EVENTS, _MOST_ACTIONS = len(EVENTS), len(ACTIONS)
+_N_FLAGS, _MOST_ACTIONS = len(FLAGS), len(ACTIONS)
 _NUMBERS = ("duration", "net_reward", "completed_ratio")
-_MASKS = tuple(f"_{key}" for key in ("action", "latency", *_NUMBERS, *EVENTS))
+_MASKS = tuple(f"_{key}" for key in ("action", "latency", *_NUMBERS, *FLAGS))
 
 
 @kernel
@@ -30,22 +31,20 @@ def _step_all(subjects: Any, shared: Any, steps: Any, ended: Any, given: Any, ou
         if not (0 <= actions[i] < n_actions and rules.shortest <= latencies[i] <= rules.longest):
             return i
     for i in range(len(actions)):
-        me, step = subjects[i], steps[i]
+        env, step = subjects[i], steps[i]
         if ended[i]:
-            restart(me, rules, step)
+            restart(env, rules, step)
             actions[i], latencies[i] = 0, 0.0
         else:
             step.action, step.latency = actions[i], latencies[i]
-            advance(me, rules, step)
-        observations[i, me.previous], observations[i, n_actions] = 1.0, me.pellet
+            advance(env, rules, step)
+        observations[i, env.previous], observations[i, n_actions] = 1.0, env.pellet
         for lever in range(rules.n_levers):
             observations[i, n_actions + 1 + lever] = step.next_features[lever]
-        numbers[0, i], numbers[1, i], numbers[2, i] = step.duration, step.reward, step.level
+        numbers[0, i], numbers[1, i], numbers[2, i] = step.duration, step.reward, env.info_numbers[0]
         numbers[3, i], ended[i] = step.reward - time_price * step.duration, step.truncated
-        flags[_N_EVENTS, i] = step.events
-    for bit in range(_N_EVENTS):
-        for i in range(len(actions)):
-            flags[bit, i] = flags[_N_EVENTS, i] >> bit & 1
+        for flag in range(_N_FLAGS):
+            flags[flag, i] = env.info_flags[flag]
     return -1
 
 
@@ -71,27 +70,20 @@ def _decode_boxes(subjects: Any, shared: Any, steps: Any, boxes: Any, choices: A
 class ChamberVectorEnv(KernelVectorEnv):
     """A copy that restarts has no `info` in that step, as its masks say."""
 
-    single: Any
-
-    def __init__(self, single: FreeOperantEnv, num_envs: int) -> None:
-        if FreeOperantEnv.compiled(single) is None:
-            raise InputError(
-                f"{single.chamber.label} is written in Python, so it has no native vector env; "
-                'give make_vec vectorization_mode="sync"'
-            )
-        super().__init__(single, num_envs)
+    def __init__(self, num_envs: int = 1, **options: Any) -> None:
+        super().__init__(num_envs, **options)
+        single = self.single
         self._start = blank_observations(len(single.chamber.levers))[START]
         self._time_price = getattr(single, "time_price", 0.0)
 
-    def step(self, actions: Any) -> tuple[Any, Any, Any, Any, dict[str, Any]]:
-        self._require_reset()
+    def _step(self, actions: Any) -> Outcome:
         count, (choices, latencies) = self.num_envs, self._decode(actions)
         masks = np.empty((len(_MASKS), count), bool)
         masks[:] = ~self._ended
         observations, numbers, flags = out = (
             np.zeros((count, len(self._start)), np.float32),
             np.empty((len(_NUMBERS) + 1, count)),
-            np.empty((_N_EVENTS + 1, count), np.uint8),  # the last row holds all the bits
+            np.empty((_N_FLAGS, count), bool),
         )
         invalid = self._call(_step_all, self._ended, (choices, latencies, self._time_price), out)
         if invalid >= 0:
@@ -99,7 +91,7 @@ class ChamberVectorEnv(KernelVectorEnv):
             raise InputError(f"In copy {invalid}, {complaint(self.single.chamber, choice, latency)}")
         info = {"action": choices, "latency": latencies}
         info.update(zip(_NUMBERS, numbers))
-        info.update(zip(EVENTS, flags.view(bool)))
+        info.update(zip(FLAGS, flags))
         info.update(zip(_MASKS, masks))
         return observations, numbers[-1], np.zeros(count, bool), self._ended.copy(), info
 
@@ -125,8 +117,7 @@ class ChamberVectorEnv(KernelVectorEnv):
 
 
 class FreeOperantVectorEnv(ChamberVectorEnv):
-    def __init__(self, num_envs: int = 1, **options: Any) -> None:
-        super().__init__(FreeOperantEnv(**options), num_envs)
+    single_class = FreeOperantEnv
 
     def _decode(self, actions: Any) -> Choices:
         if not (isinstance(actions, tuple | list) and len(actions) == 2):
@@ -135,10 +126,7 @@ class FreeOperantVectorEnv(ChamberVectorEnv):
 
 
 class FreeOperantBoxVectorEnv(ChamberVectorEnv):
-    def __init__(self, num_envs: int = 1, **options: Any) -> None:
-        from gym_vigor.priced import FreeOperantBoxEnv
-
-        super().__init__(FreeOperantBoxEnv(**options), num_envs)
+    single_class = FreeOperantBoxEnv
 
     def _decode(self, actions: Any) -> Choices:
         boxes = self._array("actions", actions, False, *self.single.action_space.shape)
@@ -149,10 +137,10 @@ class FreeOperantBoxVectorEnv(ChamberVectorEnv):
 
 
 class FreeOperantDiscreteVectorEnv(ChamberVectorEnv):
-    def __init__(self, num_envs: int = 1, **options: Any) -> None:
-        from gym_vigor.priced import FreeOperantDiscreteEnv
+    single_class = FreeOperantDiscreteEnv
 
-        super().__init__(FreeOperantDiscreteEnv(**options), num_envs)
+    def __init__(self, num_envs: int = 1, **options: Any) -> None:
+        super().__init__(num_envs, **options)
         self._choices, self._latencies = map(np.array, zip(*self.single.code.pairs))
 
     def _decode(self, actions: Any) -> Choices:

@@ -53,6 +53,11 @@ def seed(value: Any) -> int:
     return integer("seed", value, 0, 2**64 - 1)
 
 
+def env_seed(value: Any) -> int:
+    """Gymnasium's own seeds have 128 bits."""
+    return integer("seed", value, 0, 2**128 - 1)
+
+
 def one_of(kind: str, value: Any, allowed: Iterable[str]) -> str:
     """Return `value` if it is an allowed name, and otherwise point to the nearest one."""
     names = list(allowed)
@@ -64,20 +69,31 @@ def one_of(kind: str, value: Any, allowed: Iterable[str]) -> str:
     raise InputError(f"Unknown {kind} {value!r}.{hint} Allowed: {', '.join(names) or 'none'}.")
 
 
-@functools.lru_cache(maxsize=256)
 def parameters(maker: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """Return what a class or function takes."""
-    if isinstance(maker, type):
+    if inspect.ismethod(maker):  # the cache must not keep its object alive
+        return dict(list(_parameters(maker.__func__).items())[1:])
+    return _parameters(maker)
+
+
+@functools.lru_cache(maxsize=256)
+def _parameters(maker: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    if isinstance(maker, type) and getattr(maker, "__signature__", None) is None:
         return dict(list(inspect.signature(inspect.getattr_static(maker, "__init__")).parameters.items())[1:])
     return dict(inspect.signature(maker).parameters)
 
 
+def option(kind: str, name: str, allowed: Iterable[str]) -> None:
+    try:
+        one_of(kind, name, allowed)
+    except InputError as error:
+        raise OptionError(*error.args) from None
+
+
 def options(kind: str, maker: Callable[..., Any], given: Iterable[str], *, skip: int = 0) -> None:
     """Refuse any name in `given` that `maker` doesn't take after its first `skip` parameters."""
-    names = list(parameters(maker))[skip:]
+    taken = parameters(maker)
+    names = list(taken)[skip:]
     for name in given:
-        if name not in names and all(each.kind != each.VAR_KEYWORD for each in parameters(maker).values()):
-            try:
-                one_of(kind, name, names)
-            except InputError as error:
-                raise OptionError(*error.args) from None
+        if name not in names and all(each.kind != each.VAR_KEYWORD for each in taken.values()):
+            option(kind, name, names)

@@ -6,16 +6,15 @@ share tables at no cost. They therefore can't allocate arrays or call NumPy func
 `.max()`. Users' kernels have no such limit, and their indices are checked.
 """
 
-import contextlib
 import functools
 import hashlib
 import re
 import sys
 import threading
 import types
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 from llvmlite.binding import get_host_cpu_name
@@ -26,12 +25,23 @@ OWN_PACKAGES = ("agents", "gym_addiction", "gym_vigor", "motivcore", "motivlab")
 _IMPORT = re.compile(r"^from ([\w.]+) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 _compiling = threading.RLock()
 
+LINKED: Any = None  # see `linked`
+Parts = tuple[tuple[str, "Kernel", tuple[Any, ...]], ...]
+
+
+class _Version(NamedTuple):
+    dispatcher: Any  # for other compiled code to call
+    entry: Callable[..., Any]  # for Python to call
+
 
 def rule(function: Function) -> Function:
     """Compile `function` into each kernel that calls it."""
     # Inlining also keeps cached kernels apart: Numba can give one symbol to two record layouts.
-    compiler = numba.njit(forceinline=True, no_cpython_wrapper=True, **_options(function))
+    compiler = numba.njit(forceinline=True, **_options(function, from_python=False))
     return cast(Function, compiler(function))
+
+
+_as_rule = functools.cache(rule)
 
 
 class Kernel:
@@ -42,7 +52,7 @@ class Kernel:
         self.__doc__, self.__module__ = function.__doc__, function.__module__
         # Users' kernels may freeze globals that differ between runs, so only ours are cached.
         self._sources = _source_digest(function.__module__) if _is_ours(function.__module__) else None
-        self._versions: dict[tuple[Any, ...], Any] = {}
+        self._versions: dict[tuple[Any, ...], _Version] = {}
 
     def __call__(self, *arguments: Any) -> Any:
         return self.bind(*arguments)(*arguments)
@@ -52,40 +62,38 @@ class Kernel:
 
     def bind(self, *arguments: Any) -> Callable[..., Any]:
         """Return machine code that takes arguments of exactly these types, and doesn't check them."""
-        return self.entry(tuple(map(type_of, arguments)))
+        return self._version(_types(arguments)).entry
 
-    def entry(self, signature: tuple[Any, ...]) -> Callable[..., Any]:
-        """Like `bind`, given the Numba types."""
-        version = self.version(signature)
-        return cast(Callable[..., Any], version if numba.config.DISABLE_JIT else version.entry_point)
-
-    def version(self, signature: tuple[Any, ...]) -> Any:
-        if numba.config.DISABLE_JIT:
-            return self.function
-        if signature not in self._versions:
+    def _version(self, signature: tuple[Any, ...], parts: Parts = ()) -> _Version:
+        key = signature, parts
+        if key not in self._versions:
             with _compiling:
-                if signature not in self._versions:
-                    self._versions[signature] = self._compile(signature)
-        return self._versions[signature]
+                if key not in self._versions:
+                    self._versions[key] = self._compile(signature, parts)
+        return self._versions[key]
 
-    def _compile(self, signature: tuple[Any, ...]) -> Any:
+    def _compile(self, signature: tuple[Any, ...], parts: Parts) -> _Version:
+        source, called = self.function, {name: each._callee(kinds) for name, each, kinds in parts}
+        scope = source.__globals__ | called if called else source.__globals__
+        copy = types.FunctionType(source.__code__, scope, closure=source.__closure__)
+        if numba.config.DISABLE_JIT:
+            return _Version(copy, copy)
         # Numba names a cache file after the function. With the sources and types in that name, an edit
         # in another file can't leave stale code, and two processes can't mix up their signatures.
-        source = self.function
-        key = f"{self._sources}{signature}{get_host_cpu_name()}"
-        copy = types.FunctionType(source.__code__, source.__globals__, closure=source.__closure__)
+        sources = [self._sources, *(each._sources for _, each, _ in parts)]
+        names = [(name, each.__module__, each.function.__qualname__) for name, each, _ in parts]
+        key = f"{sources}{names}{signature}{get_host_cpu_name()}"
         copy.__qualname__ = f"{source.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-        dispatcher = numba.njit(nogil=True, **_options(source))(copy)
-        if self._sources:
-            with contextlib.suppress(RuntimeError):  # no folder is writable: each process compiles anew
-                dispatcher.enable_caching()
-        dispatcher.entry_point = dispatcher.compile(signature)
-        dispatcher.disable_compile()
-        # Numba looks up a kernel's address whenever it is passed to another, which takes longer than a life.
-        (result,) = dispatcher.overloads.values()
-        dispatcher.get_compile_result = lambda signature: result
-        result.library.get_pointer_to_function = functools.cache(result.library.get_pointer_to_function)
-        return dispatcher
+        compiler = functools.partial(numba.njit, nogil=True, **_options(source))
+        try:
+            dispatcher = compiler(cache=all(sources))(copy)
+        except RuntimeError:  # no folder is writable: each process compiles anew
+            dispatcher = compiler(copy)
+        return _Version(dispatcher, dispatcher.compile(signature))
+
+    def _callee(self, signature: tuple[Any, ...]) -> Any:
+        """Return this kernel as another calls it. Ours are compiled into the caller, and only if it is."""
+        return _as_rule(self.function) if self._sources else self._version(signature).dispatcher
 
 
 def kernel(function: Callable[..., Any]) -> Kernel:
@@ -93,15 +101,19 @@ def kernel(function: Callable[..., Any]) -> Kernel:
     return Kernel(function)
 
 
-@functools.lru_cache(maxsize=256)
-def linked(loop: Kernel, parts: tuple[tuple[Kernel, Any], ...], data: Any) -> Callable[..., Any]:
-    """Return `loop` with kernels filled in as its first arguments.
+def linked(
+    loop: Kernel, parts: Mapping[str, tuple[Kernel, Sequence[Any]]], arguments: Sequence[Any]
+) -> Callable[..., Any]:
+    """Bind a loop whose module has `LINKED` names in place of the kernels that it calls.
 
-    `parts` pairs each kernel with the types of its arguments, and `data` holds those of the loop's others.
+    `parts` gives the kernel for each name, with arguments like those that the loop will pass it.
     """
-    kinds = [numba.types.FunctionType(numba.types.none(*signature)) for _, signature in parts]
-    versions = [each.version(signature) for each, signature in parts]
-    return functools.partial(loop.entry((*kinds, *data)), *versions)
+    typed = tuple((name, each, _types(like)) for name, (each, like) in parts.items())
+    return loop._version(_types(arguments), typed).entry
+
+
+def _types(arguments: Sequence[Any]) -> tuple[Any, ...]:
+    return tuple(map(type_of, arguments))
 
 
 def type_of(value: Any) -> Any:
@@ -121,10 +133,11 @@ def _array_type(dtype: Any, dimensions: int, writeable: bool) -> Any:
     return numba.types.Array(numba.from_dtype(dtype), dimensions, "C", readonly=not writeable)
 
 
-def _options(function: Callable[..., Any]) -> dict[str, Any]:
-    if _is_ours(function.__module__):
-        return {"_nrt": False, "error_model": "numpy"}
-    return {"_nrt": True, "boundscheck": True}
+def _options(function: Callable[..., Any], *, from_python: bool = True) -> dict[str, Any]:
+    """The only options that Numba doesn't document. docs/architecture.md gives their tested range."""
+    is_ours = _is_ours(function.__module__)
+    checking: dict[str, Any] = {"error_model": "numpy"} if is_ours else {"boundscheck": True}
+    return {"_nrt": not is_ours, "no_cpython_wrapper": not from_python, **checking}
 
 
 def _is_ours(module: str) -> bool:

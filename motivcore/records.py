@@ -2,7 +2,7 @@
 
 import functools
 import struct
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 Records = NDArray[Any]
 Field = tuple[str, Any] | tuple[str, Any, tuple[int, ...]]  # name, NumPy type and shape
 
-MAX_EVENTS = 8
+MAX_CUES = 6
 _CACHE_LINE = 64
 NOTHING_SHARED = np.zeros(0)
 
@@ -34,7 +34,7 @@ def layout(fields: Sequence[Field]) -> np.dtype[Any]:
 # Envs and agents talk through this record alone.
 STEP = layout(
     [
-        # What the agent sees: a discrete state and, in the chamber, each lever's memory.
+        # What the agent sees: a discrete state, and up to two continuous features.
         ("state", "i4"),
         ("features", "f4", (2,)),
         # The agent's answer.
@@ -47,10 +47,10 @@ STEP = layout(
         ("next_features", "f4", (2,)),
         ("terminated", "?"),
         ("truncated", "?"),
-        ("events", "u1"),  # bit k says that the env's k-th event happened
-        ("level", "f8"),  # a value whose peak the env wants measured
-        # In fitting: the chance that the agent would have chosen `action`.
+        # In fitting: the probability that the agent would have chosen `action`.
         ("probability", "f8"),
+        # The flags and numbers of `info` that the agent names in its `cues`, in that order.
+        ("cues", "f8", (MAX_CUES,)),
     ]
 )
 
@@ -72,6 +72,24 @@ def packer(*names: str) -> struct.Struct:
         codes += f"{offset - end}x{kind.itemsize // kind.base.itemsize}{kind.base.char}"
         end = offset + kind.itemsize
     return struct.Struct(codes)
+
+
+def _cue_writer(index: int) -> Callable[[Any, float], None]:
+    pack, offset = struct.Struct("d").pack_into, place(STEP, "cues")[1] + 8 * index
+    return lambda buffer, value: pack(buffer, offset, value)
+
+
+write_cue = [_cue_writer(index) for index in range(MAX_CUES)]
+
+
+def info_fields(flags: int, numbers: int = 0, labels: int = 0) -> list[Field]:
+    """Return the fields in which an env's kernels write that many of each kind of value for `info`."""
+    room = 8 * max(1, -(-flags // 8))  # rounded up, so that similar tasks share compiled code
+    return [
+        ("info_flags", "u1", (room,)),  # each 0 or 1
+        ("info_labels", "i4", (max(1, labels),)),
+        ("info_numbers", "f8", (max(1, numbers),)),
+    ]
 
 
 def subject(fields: Sequence[Field]) -> Records:

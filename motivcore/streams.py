@@ -31,22 +31,22 @@ def start(seeds: ArrayLike, role: int) -> NDArray[np.uint64]:
 
 
 @rule
-def uniform(me: Any) -> Any:
+def uniform(subject: Any) -> Any:
     """Draw from [0, 1)."""
-    me.stream += _INCREMENT
-    return np.int64(_scrambled(me.stream) >> np.uint64(11)) * 2.0**-53
+    subject.stream += _INCREMENT
+    return np.int64(_scrambled(subject.stream) >> np.uint64(11)) * 2.0**-53
 
 
 @rule
-def below(me: Any, count: int) -> int:
+def below(subject: Any, count: int) -> int:
     """Draw a whole number from 0 to `count` - 1."""
-    return int(uniform(me) * count)
+    return int(uniform(subject) * count)
 
 
 @rule
-def weighted(me: Any, weights: Any, count: int, total: float) -> int:
+def weighted(subject: Any, weights: Any, count: int, total: float) -> int:
     """Draw one of the first `count` places in proportion to its weight. Their weights add up to `total`."""
-    left, place = total * uniform(me), 0
+    left, place = total * uniform(subject), 0
     for earlier in range(count - 1):
         left -= weights[earlier]
         place += left >= 0
@@ -54,6 +54,6 @@ def weighted(me: Any, weights: Any, count: int, total: float) -> int:
 
 
 @rule
-def normal(me: Any) -> float:
+def normal(subject: Any) -> float:
     """Draw from the standard normal distribution (Box-Muller)."""
-    return math.sqrt(-2.0 * math.log(1.0 - uniform(me))) * math.cos(2.0 * math.pi * uniform(me))
+    return math.sqrt(-2.0 * math.log(1.0 - uniform(subject))) * math.cos(2.0 * math.pi * uniform(subject))

@@ -5,8 +5,10 @@ from gymnasium.spaces import Discrete
 from agents.base import Agent, Env
 from agents.registry import make
 from gym_vigor.env import FreeOperantEnv
+from motivcore.kernels import batched
 
 
+@batched
 def r_learning_agent(
     env: Env,
     *,

@@ -1,6 +1,7 @@
 """An average-reward actor-critic: a softmax over actions, and a log-normal latency for each."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,10 +19,9 @@ from agents.average_reward.learner import (
     scattered,
 )
 from agents.average_reward.pricing import surcharge
-from agents.base import Env
-from agents.compiled import Setting
+from agents.base import parameter
 from gym_vigor.equations import Floats
-from motivcore import checks, records
+from motivcore import records
 from motivcore.jit import kernel, rule
 from motivcore.streams import weighted
 
@@ -171,38 +171,18 @@ class ActorCriticAgent(ChamberLearner):
 
     act_kernel, observe_kernel, plan_kernel = act, observe, plan
 
-    actor_learning_rate = Setting(checks.probability)
+    actor_learning_rate: float = parameter(default=0.03, low=0, high=1, meaning="That of the actor")
+    naive_steps: float = 500
+    latency_spread: float = 0.25
 
-    def __init__(
-        self,
-        env: Env,
-        *,
-        tonic_dopamine: float = 1.0,
-        learning_rate: float = 0.1,
-        actor_learning_rate: float = 0.03,
-        epsilon: float = 0.05,
-        naive_steps: float = 500,
-        latency_spread: float = 0.25,
-        seed: int | None = None,
-    ) -> None:
-        fields: list[records.Field] = [
+    def _fields(self) -> Sequence[records.Field]:
+        return [
             ("habits", _HABIT, (N_STATES, N_ACTIONS)),
             ("chances", "f8", (N_ACTIONS,)),
             ("leverages", "f8", (2,)),
-            ("actor_learning_rate", "f8"),
             ("actor_square", "f8"),
+            *super()._fields(),
         ]
-        super().__init__(
-            env,
-            seed,
-            fields,
-            tonic_dopamine=tonic_dopamine,
-            learning_rate=learning_rate,
-            actor_learning_rate=actor_learning_rate,
-            epsilon=epsilon,
-            naive_steps=naive_steps,
-            latency_spread=latency_spread,
-        )
 
     def frozen_policy(self, states: NDArray[np.intp], features: Floats) -> tuple[Floats, Floats]:
         """The actor, with its softmax and its scatter of latencies, and no bouts of exploration."""

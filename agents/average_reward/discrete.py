@@ -4,10 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.average_reward.pricing import PricesTime, differential_error, surcharge
-from agents.base import Env
-from agents.compiled import Setting
-from agents.tabular.base import TabularAgent, best_value, chance_of, choose, explores, learn_from_experience
-from motivcore import checks, records
+from agents.base import parameter
+from agents.tabular.base import (
+    TabularAgent,
+    best_value,
+    choose,
+    explores,
+    learn_from_experience,
+    probability_of,
+)
+from motivcore import records
 from motivcore.jit import kernel, rule
 
 
@@ -48,7 +54,7 @@ def act(subjects: Any, shared: Any, steps: Any) -> None:
 def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
     for me, step in zip(subjects, steps):
         _look_up_priced(me, step.state)
-        step.probability = chance_of(me, step.action)
+        step.probability = probability_of(me, step.action)
 
 
 @kernel
@@ -65,7 +71,7 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
         me.reward_rate += counts * me.rate_learning_rate * error / _learn_duration(me, step)
 
 
-class DiscreteRLearningAgent(PricesTime, TabularAgent):
+class DiscreteRLearningAgent(TabularAgent, PricesTime):
     """Learns the policy with the most reward per unit of time, and that policy's `reward_rate`.
 
     A step lasts `info["duration"]`, or 1. Where all steps last the same, `tonic_dopamine` reprices every
@@ -74,34 +80,16 @@ class DiscreteRLearningAgent(PricesTime, TabularAgent):
 
     act_kernel, observe_kernel, likelihood_kernel = act, observe, likelihood
 
-    discount = Setting(checks.number, 1, 1)  # an average-reward learner doesn't discount
-    rate_learning_rate = Setting(checks.probability)
+    learning_rate: float = 0.2
+    discount: float = parameter(
+        default=1, low=1, high=1, meaning="An average-reward learner doesn't discount"
+    )
+    rate_learning_rate: float = parameter(default=0.002, low=0, high=1, meaning="That of the reward rate")
 
-    def __init__(
-        self,
-        env: Env,
-        *,
-        tonic_dopamine: float = 1.0,
-        learning_rate: float = 0.2,
-        rate_learning_rate: float = 0.002,
-        epsilon: float | None = None,
-        inverse_temperature: float | None = None,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(
-            env,
-            learning_rate=learning_rate,
-            discount=1,
-            epsilon=epsilon,
-            inverse_temperature=inverse_temperature,
-            seed=seed,
-        )
-        self.tonic_dopamine, self.rate_learning_rate = tonic_dopamine, rate_learning_rate
-
-    def _fields(self, states: int, actions: int) -> Sequence[records.Field]:
+    def _fields(self) -> Sequence[records.Field]:
+        states, actions = self._padded_shape
         return [
-            *self.FIELDS,
-            ("rate_learning_rate", "f8"),
+            *super()._fields(),
             ("durations", "f8", (states, actions)),
             ("last_duration", "f8"),
             ("first_state", "i8"),

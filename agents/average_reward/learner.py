@@ -10,9 +10,9 @@ from scipy import special
 
 from agents.average_reward import critic
 from agents.average_reward.pricing import PricesTime
-from agents.base import Env
+from agents.base import parameter
 from agents.chamber import ChamberAgent
-from agents.compiled import Internal, Setting
+from agents.kernel_agent import Internal
 from gym_vigor.equations import Floats
 from motivcore import checks, records
 from motivcore.jit import Kernel, rule
@@ -61,7 +61,7 @@ def scattered(me: Any, latency: float) -> Any:
     return in_range(me, latency * math.exp(me.latency_spread * normal))
 
 
-class ChamberLearner(PricesTime, ChamberAgent):
+class ChamberLearner(ChamberAgent, PricesTime):
     """Learns from observations, rewards and durations. It is told only the spaces.
 
     A subclass supplies `plan_kernel(subjects, states, features, chances, latencies)`, which writes one
@@ -70,25 +70,25 @@ class ChamberLearner(PricesTime, ChamberAgent):
 
     plan_kernel: ClassVar[Kernel]
 
-    learning_rate = Setting(checks.number, 0, 0.25)  # the critic's, at first; 0 stops all learning
-    epsilon = Setting(checks.probability)  # the chance of starting a bout of exploration
-    naive_steps = Setting(checks.number, 0)  # that chance starts at 1, and has halved after this many steps
-    latency_spread = Setting(checks.number, 0.01, 1.5)  # the standard deviation of the log latency
+    learning_rate: float = parameter(
+        default=0.1, low=0, high=0.25, meaning="The critic's, at first; 0 stops all learning"
+    )
+    epsilon: float = parameter(
+        default=0.05, low=0, high=1, meaning="Probability of starting a bout of exploration"
+    )
+    naive_steps: float = parameter(
+        default=200, low=0, meaning="That probability starts at 1, and has halved after this many steps"
+    )
+    latency_spread: float = parameter(
+        default=0.6, low=0.01, high=1.5, meaning="Standard deviation of the log latency"
+    )
 
-    state_value = Internal()  # of the state that the last step left
-    prediction_error = Internal()
+    state_value = Internal(each_step=True)  # of the state that the last step left
+    prediction_error = Internal(each_step=True)
     surprises = Internal()  # how often the learner has found the world changed
 
-    def __init__(
-        self, env: Env, seed: int | None, fields: Sequence[records.Field], **settings: float
-    ) -> None:
-        own: list[records.Field] = [
-            *((name, "f8") for name in ("epsilon", "naive_steps", "latency_spread")),
-            *((name, "i8") for name in ("bout_length", "bout_action")),
-        ]
-        super().__init__(env, seed=seed, fields=[*fields, *self.FIELDS, *own, *critic.FIELDS])
-        for name, value in settings.items():
-            setattr(self, name, value)
+    def _fields(self) -> Sequence[records.Field]:
+        return [("bout_length", "i8"), ("bout_action", "i8"), *critic.FIELDS]
 
     def best_action(self, observation: Any) -> tuple[int, float]:
         """Return the likeliest action and the latency aimed for, without scatter."""

@@ -2,8 +2,8 @@
 
 from typing import Any
 
-from agents.compiled import Internal, Setting
-from motivcore import checks
+from agents.base import parameter
+from agents.kernel_agent import Internal, KernelAgent
 from motivcore.jit import rule
 
 
@@ -22,10 +22,10 @@ def surcharge(me: Any) -> Any:
     return (me.tonic_dopamine - 1) * max(me.reward_rate, 0.0)
 
 
-class PricesTime:
-    """The attributes of an agent that learns a reward rate and acts on a multiple of it."""
+class PricesTime(KernelAgent):
+    """An agent that learns a reward rate and acts on a multiple of it."""
 
-    FIELDS = (("tonic_dopamine", "f8"), ("reward_rate", "f8"))
-
-    tonic_dopamine = Setting(checks.number, 0, 1000)
+    tonic_dopamine: float = parameter(
+        default=1.0, low=0, high=1000, symbol="k", meaning="Multiplies the price of time that it acts on"
+    )
     reward_rate = Internal()  # learned; `tonic_dopamine` doesn't scale it

@@ -1,17 +1,16 @@
 """Semi-Markov R-learning (Schwartz 1993) in the chamber, with Q kept as a value plus an advantage."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from agents.average_reward import advantages, critic
 from agents.average_reward.advantages import advantage, latency_at, peak
 from agents.average_reward.learner import FIRST_LATENCY, ChamberLearner, explores, in_range, scattered
 from agents.average_reward.pricing import surcharge
-from agents.base import Env
-from agents.compiled import Setting
+from agents.base import parameter
 from agents.tabular.base import best_value
-from gym_vigor.env import chamber_of
-from motivcore import checks
+from motivcore import records
 from motivcore.jit import kernel, rule
 
 
@@ -100,41 +99,25 @@ class RLearningAgent(ChamberLearner):
 
     act_kernel, observe_kernel, plan_kernel = act, observe, plan
 
-    optimism = Setting(checks.number, 0)  # standard errors added to each action's advantage when acting
+    optimism: float = parameter(
+        default=1.0, low=0, meaning="Standard errors added to each action's advantage when acting"
+    )
 
-    def __init__(
-        self,
-        env: Env,
-        *,
-        tonic_dopamine: float = 1.0,
-        learning_rate: float = 0.1,
-        epsilon: float = 0.05,
-        naive_steps: float = 200,
-        latency_spread: float = 0.6,
-        optimism: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        chamber = chamber_of(env, type(self).__name__)
-        grid = advantages.search_grid(chamber.min_latency, chamber.max_latency)
-        fields = [
-            *advantages.fields(len(grid["grid"])),
+    def _fields(self) -> Sequence[records.Field]:
+        return [
+            *advantages.fields(len(self._search_grid()["grid"])),
             *((name, "f8", (critic.N_ACTIONS,)) for name in ("peaks", "places")),
             ("surveyed_features", "f8", (2,)),
             ("surveyed_price", "f8"),
-            ("optimism", "f8"),
             ("surveyed_state", "i8"),
             ("is_surveyed", "?"),
+            *super()._fields(),
         ]
-        super().__init__(
-            env,
-            seed,
-            fields,
-            tonic_dopamine=tonic_dopamine,
-            learning_rate=learning_rate,
-            epsilon=epsilon,
-            naive_steps=naive_steps,
-            latency_spread=latency_spread,
-            optimism=optimism,
-        )
-        for name, values in grid.items():
+
+    def _allocate(self) -> None:
+        super()._allocate()
+        for name, values in self._search_grid().items():
             self.memory[name] = values
+
+    def _search_grid(self) -> Any:
+        return advantages.search_grid(self._chamber.min_latency, self._chamber.max_latency)

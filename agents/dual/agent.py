@@ -6,18 +6,17 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.base import Env
-from agents.compiled import Setting, Table
-from agents.discrete import discrete_sizes
+from agents.base import parameter
 from agents.dual import model, planner
 from agents.dual.model import update
 from agents.dual.planner import plan
+from agents.kernel_agent import Internal
 from agents.tabular.base import (
     TabularAgent,
-    chance_of,
     choose,
     explores,
     learn_from_experience,
+    probability_of,
     q_learning_error,
 )
 from motivcore import checks, records
@@ -75,7 +74,7 @@ def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
         for me, step in zip(subjects, steps):
             if sample < me.likelihood_samples:
                 _mix(me, step.state)
-                step.probability += chance_of(me, step.action) / me.likelihood_samples
+                step.probability += probability_of(me, step.action) / me.likelihood_samples
 
 
 @kernel
@@ -94,58 +93,50 @@ class DualAgent(TabularAgent):
 
     act_kernel, observe_kernel, likelihood_kernel = act, observe, likelihood
 
-    mb_weight = Setting(checks.probability)
-    planning_budget = Setting(checks.integer, 0, MAX_BUDGET)
-    model_decay = Setting(checks.probability)
-    planning_temperature = Setting(checks.number, 1e-9)
-    likelihood_samples = Setting(checks.integer, 1, MAX_BUDGET)
+    mb_weight: float = parameter(
+        default=0.6, low=0, high=1, symbol="β", meaning="Weight of the plan against the habit"
+    )
+    planning_budget: int = parameter(
+        default=50,
+        low=0,
+        high=MAX_BUDGET,
+        whole=True,
+        fit=(1, 200),
+        symbol="MBUS",
+        meaning="Backups in a plan",
+    )
+    model_decay: float = parameter(
+        default=0.01, low=0, high=1, meaning="Share of each count that fades in a step"
+    )
+    planning_temperature: float = parameter(
+        default=1.0, low=1e-9, fit=(0.01, 100), meaning="How evenly the planner spreads its backups"
+    )
+    likelihood_samples: int = parameter(
+        default=20, low=1, high=MAX_BUDGET, whole=True, meaning="Plans over which a fit averages"
+    )
+    max_successors: int = parameter(
+        default=32,
+        low=1,
+        high=MAX_STATES,
+        whole=True,
+        changeable=False,
+        meaning="Most states that follow one",
+    )
 
-    planned_values = Table("n_actions")  # the two parts of `action_values`
-    habit_values = Table("n_actions")
+    planned_values = Internal("n_actions", each_step=True)  # the two parts of `action_values`
+    habit_values = Internal("n_actions", each_step=True)
 
-    def __init__(
-        self,
-        env: Env,
-        *,
-        mb_weight: float = 0.6,
-        planning_budget: int = 50,
-        learning_rate: float = 0.05,
-        discount: float = 0.9,
-        epsilon: float | None = None,
-        model_decay: float = 0.01,
-        planning_temperature: float = 1.0,
-        inverse_temperature: float | None = None,
-        likelihood_samples: int = 20,
-        max_successors: int = 32,
-        seed: int | None = None,
-    ) -> None:
-        if type(self).plan is not DualAgent.plan and type(self).act is DualAgent.act:
-            raise checks.InputError(
-                f"{type(self).__name__} overrides plan, which act never calls; override act too"
-            )
-        checks.integer("DualAgent's number of states", discrete_sizes(env, self)[0], 1, MAX_STATES)
-        self.max_successors = checks.integer("max_successors", max_successors, 1, MAX_STATES)
-        super().__init__(
-            env,
-            learning_rate=learning_rate,
-            discount=discount,
-            epsilon=epsilon,
-            inverse_temperature=inverse_temperature,
-            seed=seed,
-        )
-        self.mb_weight, self.planning_budget = mb_weight, planning_budget
-        self.model_decay, self.planning_temperature = model_decay, planning_temperature
-        self.likelihood_samples = likelihood_samples
+    def _allocate(self) -> None:
+        checks.integer("DualAgent's number of states", self.n_states, 1, MAX_STATES)
+        super()._allocate()
         model.set_prior(self.memory[0])
 
-    def _fields(self, states: int, actions: int) -> Sequence[records.Field]:
+    def _fields(self) -> Sequence[records.Field]:
+        states, actions = self._padded_shape
         return [
             *model.fields(states, actions, min(states, records.padded(self.max_successors))),
             *planner.fields(states, actions),
-            ("planned_values", "f8", (actions,)),
-            ("habit_values", "f8", (actions,)),
-            *((name, "f8") for name in ("mb_weight", "model_decay", "planning_temperature")),
-            *((name, "i8") for name in ("planning_budget", "likelihood_samples")),
+            *super()._fields(),
             *((name, "?") for name in ("exploring", "plan_skipped")),
         ]
 

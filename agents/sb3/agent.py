@@ -3,6 +3,7 @@
 import copy
 import math
 import warnings
+from types import MappingProxyType
 from typing import Any
 
 import gymnasium as gym
@@ -12,6 +13,7 @@ from agents.base import Agent, Env, Transition
 from agents.sb3 import algorithms, interface, private
 from agents.sb3.presets import CHAMBER_REWARD_SCALE, preset
 from motivcore import checks
+from motivcore.tasks import Measure
 
 
 class SB3Agent(Agent):
@@ -22,6 +24,11 @@ class SB3Agent(Agent):
         reward_scale: Multiplies what the algorithm is paid. It is 1 by default, and less in the chamber.
         settings: Keywords of the algorithm, `policy` among them.
     """
+
+    headline = ("updates",)
+    measure_descriptions = MappingProxyType(
+        {"updates": Measure(note="the agent made no update, and so learned nothing", noted_at=0)}
+    )
 
     _choice: tuple[Any, Any] | None  # an observation and an action that await `observe`
     _last: Transition | None  # a step that `learn` has yet to hear of

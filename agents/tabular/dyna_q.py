@@ -3,10 +3,9 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agents.base import Env
-from agents.compiled import Setting
+from agents.base import parameter
 from agents.tabular.base import TabularAgent, learn, learn_from_experience, q_learning_error
-from motivcore import checks, records
+from motivcore import records
 from motivcore.jit import kernel, rule
 from motivcore.streams import below
 
@@ -16,23 +15,23 @@ _REMEMBERED = records.layout(
 
 
 @rule
-def _remember(me: Any, step: Any) -> None:
-    if me.place[step.state, step.action] == 0:  # places count from 1, so that 0 means untried
-        me.n_remembered += 1
-        me.place[step.state, step.action] = me.n_remembered
-    kept = me.remembered[me.place[step.state, step.action] - 1]
+def _remember(agent: Any, step: Any) -> None:
+    if agent.place[step.state, step.action] == 0:  # places count from 1, so that 0 means untried
+        agent.n_remembered += 1
+        agent.place[step.state, step.action] = agent.n_remembered
+    kept = agent.remembered[agent.place[step.state, step.action] - 1]
     kept.state, kept.action, kept.reward = step.state, step.action, step.reward
     kept.next_state, kept.terminated = step.next_state, step.terminated
 
 
 @kernel
 def observe(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        learn_from_experience(me, step, q_learning_error(me, step))
-        _remember(me, step)
-        for _ in range(me.planning_budget):
-            replayed = me.remembered[below(me, me.n_remembered)]
-            learn(me, replayed, q_learning_error(me, replayed))
+    for agent, step in zip(subjects, steps):
+        learn_from_experience(agent, step, q_learning_error(agent, step))
+        _remember(agent, step)
+        for _ in range(agent.planning_budget):
+            replayed = agent.remembered[below(agent, agent.n_remembered)]
+            learn(agent, replayed, q_learning_error(agent, replayed))
 
 
 class DynaQAgent(TabularAgent):
@@ -40,33 +39,20 @@ class DynaQAgent(TabularAgent):
 
     observe_kernel = observe
 
-    planning_budget = Setting(checks.integer, 0, 10**6)
+    planning_budget: int = parameter(
+        default=10,
+        low=0,
+        high=10**6,
+        whole=True,
+        fit=(1, 200),
+        meaning="Remembered steps replayed after each",
+    )
 
-    def __init__(
-        self,
-        env: Env,
-        *,
-        planning_budget: int = 10,
-        learning_rate: float = 0.05,
-        discount: float = 0.9,
-        epsilon: float | None = None,
-        inverse_temperature: float | None = None,
-        seed: int | None = None,
-    ) -> None:
-        super().__init__(
-            env,
-            learning_rate=learning_rate,
-            discount=discount,
-            epsilon=epsilon,
-            inverse_temperature=inverse_temperature,
-            seed=seed,
-        )
-        self.planning_budget = planning_budget
-
-    def _fields(self, states: int, actions: int) -> Sequence[records.Field]:
+    def _fields(self) -> Sequence[records.Field]:
+        states, actions = self._padded_shape
         return [
+            *super()._fields(),
             ("remembered", _REMEMBERED, (states * actions,)),
             ("place", "i4", (states, actions)),
             ("n_remembered", "i8"),
-            ("planning_budget", "i8"),
         ]

@@ -8,8 +8,8 @@ from motivcore.jit import kernel
 
 @kernel
 def observe(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        learn_from_experience(me, step, q_learning_error(me, step))
+    for agent, step in zip(subjects, steps):
+        learn_from_experience(agent, step, q_learning_error(agent, step))
 
 
 class QLearningAgent(TabularAgent):

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agents.compiled import Table
-from agents.tabular.base import TabularAgent, best_value, chance_of, choose, explores, look_up
+from agents.kernel_agent import Internal
+from agents.tabular.base import TabularAgent, best_value, choose, explores, look_up, probability_of
 from motivcore import checks, records
 from motivcore.jit import kernel, rule
 
@@ -12,56 +12,56 @@ MAX_OCCUPANCIES = 2**26
 
 
 @rule
-def _evaluate(me: Any, state: int) -> None:
+def _evaluate(agent: Any, state: int) -> None:
     """Q(s, a) = r(s, a) + sum over s' of M(s, a, s') w(s'), where w is what the policy earns in s'."""
-    for action in range(me.n_actions):
-        value = me.expected_reward[state, action]
-        for later in range(me.n_states):
-            value += me.occupancy[state, action, later] * me.state_reward[later]
-        me.q[state, action] = value
+    for action in range(agent.n_actions):
+        value = agent.expected_reward[state, action]
+        for later in range(agent.n_states):
+            value += agent.occupancy[state, action, later] * agent.state_reward[later]
+        agent.q[state, action] = value
 
 
 @rule
-def _greedy(me: Any, state: int) -> int:
-    _evaluate(me, state)
-    best, action = best_value(me, me.q[state]), 0
-    while me.q[state, action] < best:
+def _greedy(agent: Any, state: int) -> int:
+    _evaluate(agent, state)
+    best, action = best_value(agent, agent.q[state]), 0
+    while agent.q[state, action] < best:
         action += 1
     return action
 
 
 @kernel
 def act(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        _evaluate(me, step.state)
-        look_up(me, step.state)
-        step.action = choose(me, explores(me))
+    for agent, step in zip(subjects, steps):
+        _evaluate(agent, step.state)
+        look_up(agent, step.state)
+        step.action = choose(agent, explores(agent))
 
 
 @kernel
 def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        _evaluate(me, step.state)
-        look_up(me, step.state)
-        step.probability = chance_of(me, step.action)
+    for agent, step in zip(subjects, steps):
+        _evaluate(agent, step.state)
+        look_up(agent, step.state)
+        step.probability = probability_of(agent, step.action)
 
 
 @kernel
 def observe(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
+    for agent, step in zip(subjects, steps):
         state, action, after = step.state, step.action, step.next_state
-        future = 0.0 if step.terminated else me.discount
-        me.chosen_value, next_action = me.q[state, action], _greedy(me, after)
-        me.prediction_error = step.reward + future * me.q[after, next_action] - me.chosen_value
-        for later in range(me.n_states):
-            target = future * ((later == after) + me.occupancy[after, next_action, later])
-            me.occupancy[state, action, later] += me.learning_rate * (
-                target - me.occupancy[state, action, later]
+        future = 0.0 if step.terminated else agent.discount
+        agent.chosen_value, next_action = agent.q[state, action], _greedy(agent, after)
+        agent.prediction_error = step.reward + future * agent.q[after, next_action] - agent.chosen_value
+        for later in range(agent.n_states):
+            target = future * ((later == after) + agent.occupancy[after, next_action, later])
+            agent.occupancy[state, action, later] += agent.learning_rate * (
+                target - agent.occupancy[state, action, later]
             )
-        me.expected_reward[state, action] += me.learning_rate * (
-            step.reward - me.expected_reward[state, action]
+        agent.expected_reward[state, action] += agent.learning_rate * (
+            step.reward - agent.expected_reward[state, action]
         )
-        me.state_reward[state] = me.expected_reward[state, _greedy(me, state)]
+        agent.state_reward[state] = agent.expected_reward[state, _greedy(agent, state)]
 
 
 class SuccessorAgent(TabularAgent):
@@ -73,12 +73,13 @@ class SuccessorAgent(TabularAgent):
 
     act_kernel, observe_kernel, likelihood_kernel = act, observe, likelihood
 
-    occupancy = Table("n_states", "n_actions", "n_states")  # discounted visits from the next step on
+    occupancy = Internal("n_states", "n_actions", "n_states")  # discounted visits from the next step on
 
-    def _fields(self, states: int, actions: int) -> Sequence[records.Field]:
+    def _fields(self) -> Sequence[records.Field]:
+        states, actions = self._padded_shape
         checks.integer("The size of the successor matrix", states * actions * states, 1, MAX_OCCUPANCIES)
         return [
-            ("occupancy", "f8", (states, actions, states)),
+            *super()._fields(),
             ("expected_reward", "f8", (states, actions)),
             ("state_reward", "f8", (states,)),
         ]

@@ -1,23 +1,24 @@
 """Agents that are told the chamber and solve it."""
 
 import functools
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from agents.base import Env
-from agents.baselines import learn_nothing
+from agents.base import Env, parameter
 from agents.chamber import ChamberAgent
-from agents.compiled import Setting
+from agents.kernel_agent import learn_nothing
 from agents.vigor import softmax
-from gym_vigor.env import chamber_of
+from gym_vigor.env import FreeOperantEnv, chamber_of
 from gym_vigor.equations import Floats, LatencyLaw
 from gym_vigor.exact import Policy, Solution, solve
 from gym_vigor.exact.lattice import corners
 from gym_vigor.exact.solution import MAX_DOPAMINE, MAX_INVERSE_TEMPERATURE
-from motivcore import checks
+from motivcore import checks, records
 from motivcore.jit import kernel
+from motivcore.kernels import batched
 
 
 class SolvingAgent(ChamberAgent):
@@ -25,6 +26,13 @@ class SolvingAgent(ChamberAgent):
 
     observe_kernel = learn_nothing
 
+    _REBUILT = (*ChamberAgent._REBUILT, "solution")
+
+    @batched
+    def _set_up(self, env: Env) -> None:
+        self.env_changed(env)
+
+    @batched
     def env_changed(self, env: Env) -> None:
         self.solution = solve(chamber_of(env, type(self).__name__))
         self._share(self._tables())
@@ -61,21 +69,16 @@ class VigorAgent(SolvingAgent):
     """
 
     act_kernel = softmax.act
-    inverse_temperature = Setting(checks.number, 0, MAX_INVERSE_TEMPERATURE)
-    tonic_dopamine = Setting(checks.number, 0, MAX_DOPAMINE)
 
-    def __init__(
-        self,
-        env: Env,
-        *,
-        inverse_temperature: float = 3.0,
-        tonic_dopamine: float = 1.0,
-        seed: int | None = None,
-    ) -> None:
-        fields = [("inverse_temperature", "f8"), ("tonic_dopamine", "f8"), *softmax.FIELDS]
-        super().__init__(env, seed=seed, fields=fields)
-        self.inverse_temperature, self.tonic_dopamine = inverse_temperature, tonic_dopamine
-        self.env_changed(env)
+    inverse_temperature: float = parameter(
+        default=3.0, low=0, high=MAX_INVERSE_TEMPERATURE, symbol="β", meaning="Sharpness of Eq. 3's softmax"
+    )
+    tonic_dopamine: float = parameter(
+        default=1.0, low=0, high=MAX_DOPAMINE, symbol="k", meaning="Multiplies the price of a latency"
+    )
+
+    def _fields(self) -> Sequence[records.Field]:
+        return softmax.FIELDS
 
     def q(self, observation: Any, latencies: ArrayLike) -> Floats:
         """Return Eq. 2 under this agent's tonic dopamine, with a row for each action."""
@@ -130,9 +133,11 @@ class OptimalChamberAgent(SolvingAgent):
 
     act_kernel = act_greedily
 
-    def __init__(self, env: Env, *, seed: int | None = None) -> None:
-        super().__init__(env, seed=seed)
-        self.env_changed(env)
+    @batched
+    def _set_up(self, env: Env) -> None:
+        if type(env.unwrapped).step is not FreeOperantEnv.step:
+            raise checks.InputError(f"'optimal' can't know what {type(env.unwrapped).__name__}.step does")
+        super()._set_up(env)
 
     def _tables(self) -> Any:
         return _greedy_tables(self.solution)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from gym_addiction.mazes.phases import Phase
-from gym_addiction.mazes.tables import OUTCOMES, table
+from gym_addiction.mazes.tables import EVENTS, OUTCOMES, table
 from gym_addiction.mazes.world import World
 from motivcore import records
-from motivcore.forms import EnvForm
 from motivcore.jit import kernel, rule
+from motivcore.kernels import EnvKernels
 from motivcore.streams import uniform
 
 _ROW = records.layout(
@@ -24,10 +24,11 @@ _ROW = records.layout(
 _PHASE = records.layout([("end", "i8"), ("table", "i8")])
 
 
-def form(world: World, phases: tuple[Phase, ...]) -> EnvForm:
-    memory = records.subject([("start", "i4"), ("state", "i4"), ("age", "i8"), ("phase", "i8")])
-    memory["start"] = memory["state"] = world.start
-    return EnvForm(memory, _shared(world, phases), reset, step)
+def kernels(world: World, phases: tuple[Phase, ...]) -> EnvKernels:
+    own = [("start", "i4"), ("state", "i4"), ("age", "i8"), ("phase", "i8")]
+    record = records.subject([*own, *records.info_fields(len(EVENTS), labels=1)])
+    record["start"] = record["state"] = world.start
+    return EnvKernels(record, _shared(world, phases), reset, step)
 
 
 @functools.lru_cache(maxsize=64)
@@ -48,35 +49,43 @@ def _shared(world: World, phases: tuple[Phase, ...]) -> tuple[records.Records, r
 
 
 @rule
-def restart(me: Any, step: Any) -> None:
-    me.state, me.age, me.phase = me.start, 0, 0
-    step.next_state, step.reward, step.events, step.truncated, step.level = me.state, 0.0, 0, False, 0.0
+def _write_info(env: Any, events: int) -> None:
+    env.info_labels[0] = env.phase  # the one in which the step was taken
+    for bit in range(len(env.info_flags)):
+        env.info_flags[bit] = events >> bit & 1
 
 
 @rule
-def advance(me: Any, shared: Any, step: Any) -> None:
+def restart(env: Any, step: Any) -> None:
+    env.state, env.age, env.phase = env.start, 0, 0
+    step.next_state = env.state
+    _write_info(env, 0)
+
+
+@rule
+def advance(env: Any, shared: Any, step: Any) -> None:
     rows, schedule = shared
-    phase = schedule[me.phase]
-    row = rows[phase.table, me.state, step.action]
-    draw, outcome = uniform(me), 0
+    phase = schedule[env.phase]
+    row = rows[phase.table, env.state, step.action]
+    draw, outcome = uniform(env), 0
     for k in range(OUTCOMES - 1):
         outcome += draw >= row.threshold[k]
-    step.next_state = me.state = row.next_state[outcome]
-    step.reward, step.duration, step.events = row.reward[outcome], 1.0, row.events[outcome]
-    step.level = me.phase  # `info` names the phase in which the step was taken
-    me.age += 1
-    step.truncated = me.age == schedule[-1].end
-    if me.age == phase.end and not step.truncated:
-        me.phase += 1
+    step.next_state = env.state = row.next_state[outcome]
+    step.reward, step.duration = row.reward[outcome], 1.0
+    _write_info(env, row.events[outcome])
+    env.age += 1
+    step.truncated = env.age == schedule[-1].end
+    if env.age == phase.end and not step.truncated:
+        env.phase += 1
 
 
 @kernel
 def reset(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, each in zip(subjects, steps):
-        restart(me, each)
+    for env, each in zip(subjects, steps):
+        restart(env, each)
 
 
 @kernel
 def step(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, each in zip(subjects, steps):
-        advance(me, shared, each)
+    for env, each in zip(subjects, steps):
+        advance(env, shared, each)

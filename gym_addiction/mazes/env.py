@@ -1,76 +1,35 @@
 """The linear world and the Y-maze as Gymnasium envs."""
 
 import functools
-import operator
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import gymnasium as gym
-from numpy.typing import NDArray
-
 from gym_addiction.mazes import dynamics, tables
-from gym_addiction.mazes.measures import measures
+from gym_addiction.mazes.measures import DESCRIPTIONS, HEADLINE, measures
 from gym_addiction.mazes.phases import Phase, PhaseLike, life, reward
 from gym_addiction.mazes.world import World
-from motivcore import checks, records
-from motivcore.env import Columns, KernelEnv
-from motivcore.forms import EnvForm
+from motivcore import checks
+from motivcore.env import DiscreteKernelEnv
+from motivcore.tasks import Columns, Totals
+from motivcore.vector import DiscreteVectorEnv
 
 PAPER_DISCOUNT = 0.9
 
-_write_action = records.packer("action").pack_into
-_read_step = records.packer("reward", "next_state", "truncated", "events", "level").unpack_from
-_FLAGS = [
-    {name: bool(bits >> bit & 1) for bit, name in enumerate(tables.EVENTS)}
-    for bits in range(2 ** len(tables.EVENTS))
-]
 
-
-class AddictionEnv(KernelEnv):
+class AddictionEnv(DiscreteKernelEnv):
     """One episode is one life: every phase in turn, ended by truncation."""
 
-    events = tables.EVENTS
+    info_flags = tables.EVENTS
+    headline, measure_descriptions = HEADLINE, DESCRIPTIONS
 
     def __init__(self, world: World, phases: Sequence[PhaseLike], render_mode: str | None) -> None:
         self.world, self.phases = world, life(phases)
         if not world.has_third_arm and any(phase.terms.swapped for phase in self.phases):
             raise checks.InputError("A swapped phase needs the second goal of AddictionYMaze-v0")
-        super().__init__(dynamics.form(world, self.phases), render_mode)
-        self.life_duration = self.life_steps = sum(phase.steps for phase in self.phases)
-        self._n_actions = world.n_actions
-        self.observation_space = gym.spaces.Discrete(world.n_states)
-        self.action_space = gym.spaces.Discrete(self._n_actions)
-        # Keyed by float, as the kernel reports it.
-        self._phase_names = {float(i): phase.name for i, phase in enumerate(self.phases)}
-
-    def reset(
-        self, *, seed: int | None = None, options: dict[str, Any] | None = None
-    ) -> tuple[int, dict[str, Any]]:
-        self._restart(seed)
-        return self.state, {**_FLAGS[0], "phase": self.phases[0].name}
-
-    def step(self, action: Any) -> tuple[int, float, bool, bool, dict[str, Any]]:
-        if not self._running:
-            self._refuse_step()
-        try:
-            index = operator.index(action)
-        except TypeError:
-            index = -1
-        if not 0 <= index < self._n_actions:
-            raise checks.InputError(
-                f"action must be a whole number from 0 to {self._n_actions - 1}; got {action!r}"
-            )
-        _write_action(self._buffer, 0, index)
-        self._advance()
-        reward, state, truncated, events, phase = _read_step(self._buffer)
-        self._running = not truncated
-        info: dict[str, Any] = _FLAGS[events].copy()
-        info["phase"] = self._phase_names[phase]
-        return state, reward, False, truncated, info
-
-    def compiled(self) -> EnvForm:
-        return self._form
+        super().__init__(dynamics.kernels(world, self.phases), world.n_states, world.n_actions, render_mode)
+        self.episode_steps = sum(phase.steps for phase in self.phases)
+        self.info_labels = {"phase": [phase.name for phase in self.phases]}
 
     def render(self) -> Any:
         from gym_addiction.mazes import drawing
@@ -78,16 +37,16 @@ class AddictionEnv(KernelEnv):
         if self.render_mode is None:
             return None
         draw = drawing.as_text if self.render_mode == "ansi" else drawing.as_image
-        return draw(self.world, self.phase, self.state, self._form.memory["age"].item())
+        return draw(self.world, self.phase, self.state, self._kernels.records["age"].item())
 
     @property
     def state(self) -> int:
-        return int(self._form.memory["state"].item())
+        return int(self._kernels.records["state"].item())
 
     @property
     def phase(self) -> Phase:
         """The phase in which the next step will be taken."""
-        return self.phases[int(self._form.memory["phase"].item())]
+        return self.phases[int(self._kernels.records["phase"].item())]
 
     @property
     def P(self) -> tables.GymTable:
@@ -120,13 +79,14 @@ class AddictionEnv(KernelEnv):
             start += phase.steps
         return windows
 
-    def measures(self, totals: Mapping[str, NDArray[Any]]) -> Columns:
+    def measures(self, totals: Totals) -> Columns:
         extra = {"empty_goal_entries": totals["entered_empty_goal"]} if self.world.has_third_arm else {}
         return measures(totals) | extra
 
-    def flags(self, discount: float | None) -> dict[str, Any]:
+    def facts(self, agent: Any) -> dict[str, Any]:
         from gym_addiction.mazes.solution import drug_is_optimal
 
+        discount = getattr(agent, "discount", None)
         discount = PAPER_DISCOUNT if discount is None else discount
         terms = {phase.terms for phase in self.phases}
         return {"drug_optimal": any(drug_is_optimal(self.world, each, discount) for each in terms)}
@@ -227,3 +187,11 @@ class AddictionYMazeEnv(AddictionEnv):
                 Phase("swapped", addictive - addictive_before, drug),
             ]
         super().__init__(_world(True, locals()), phases, render_mode)
+
+
+class AddictionLinearVectorEnv(DiscreteVectorEnv):
+    single_class = AddictionLinearEnv
+
+
+class AddictionYMazeVectorEnv(DiscreteVectorEnv):
+    single_class = AddictionYMazeEnv

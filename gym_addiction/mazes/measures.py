@@ -1,14 +1,18 @@
 """Measures of addiction, from counts of events over a stretch of life."""
 
-from collections.abc import Mapping
-from typing import Any
+from motivcore.tasks import SHARE, Columns, Measure, Totals, per
 
-from numpy.typing import NDArray
+HEADLINE = ("addicted", "addicted_by_doses", "neither_visited")
+DESCRIPTIONS = {
+    "addicted": Measure(beside="addicted_by_doses", histogram="preference"),
+    "addicted_by_doses": Measure(histogram="preference"),
+    "neither_visited": Measure(counted=True, plotted=False),
+    "preference": SHARE,
+    "drug_optimal": Measure(note="the drug is optimal at the agent's discount, so taking it is no mistake"),
+}
 
-from motivcore.env import Columns, per
 
-
-def measures(totals: Mapping[str, NDArray[Any]]) -> Columns:
+def measures(totals: Totals) -> Columns:
     addictive, healthy = totals["in_addictive_state"], totals["in_healthy_goal"]
     visits = addictive + healthy
     return {

@@ -1,7 +1,7 @@
 """The default figure of a result. It sees only the result's tables."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,25 +11,43 @@ from matplotlib.ticker import NullLocator, PercentFormatter
 
 from motivcore.checks import InputError
 from motivcore.plotting import COLOURS, MARKERS, band, panels, plain, points
-from motivlab.analysis import summaries
-from motivlab.analysis.results import Result
+from motivlab.analysis.measures import described, is_share
 from motivlab.analysis.summaries import with_interval
 
 _MOST_LINES = 6  # with more, a heat map is easier to read
+_MOST_MEASURES = 5
 _MOST_PANELS = 12
 _MOST_WRITTEN_CELLS = 80
 _MOST_TICKS = 12
-_ADDICTED = ["addicted", "addicted_by_doses"]
 
 
-def draw(result: Result, measure: str | None) -> Figure:
-    varied = [name for name in result.varied if result.subjects[name].nunique(dropna=False) > 1]
-    measures = _measures(result, measure)
-    summary = result.summary(*measures)
+class View(NamedTuple):
+    """What is drawn of a result."""
+
+    subjects: pd.DataFrame
+    summary: pd.DataFrame
+    curve: pd.DataFrame | None  # the summary of the learning curve
+    followed: str  # the curve's measure
+    unit: str  # of the curve's clock
+
+
+def chosen(
+    rows: pd.DataFrame, measure: str | None, headline: list[str], task: Mapping[str, Any]
+) -> list[str]:
+    """Return the measures to draw: the one asked for and any that must stand beside it, or the headline."""
+    if measure is not None:
+        return [measure, *filter(None, [described(rows.iloc[:0, :0], measure).beside])]
+    names = [name for name in headline if name not in ("score", *task["agent_headline"])]
+    return [name for name in names if described(rows, name).plotted][:_MOST_MEASURES]
+
+
+def draw(view: View, varied: Sequence[str], measures: list[str], *, is_default: bool) -> Figure:
+    varied, summary = [name for name in varied if view.subjects[name].nunique(dropna=False) > 1], view.summary
     if not varied:
-        return _histograms(result, measures)
+        graded = [described(view.subjects, name).histogram or name for name in measures]
+        return _histograms(view, list(dict.fromkeys(graded)) if is_default else measures)
     if len(varied) == 1 and not _is_numeric(summary[varied[0]]):
-        return _side_by_side(result, summary, varied[0], measures)
+        return _side_by_side(view, varied[0], measures)
     # The x axis goes to a numeric parameter, and of those to the one with most values.
     x, *others = sorted(varied, key=lambda name: (not _is_numeric(summary[name]), -summary[name].nunique()))
     second, facets = others[0] if others else None, others[1:]
@@ -48,20 +66,13 @@ def draw(result: Result, measure: str | None) -> Figure:
     return figure
 
 
-def _measures(result: Result, measure: str | None) -> list[str]:
-    if measure is not None:
-        return _ADDICTED if measure == "addicted" else [measure]  # the paper's measure never stands alone
-    wanted = ("reward_rate", *_ADDICTED, "presses_per_minute", "breakpoint")
-    return [name for name in summaries.headline(result.subjects) if name in wanted]
-
-
 def _is_numeric(values: pd.Series) -> bool:
     return values.dtype.kind in "iuf"
 
 
-def _label(axis: Any, name: str) -> None:
+def _label(axis: Any, name: str, summary: pd.DataFrame | None = None) -> None:
     axis.set_label_text(plain(name.replace("_", " ")))
-    if name in summaries.SHARES:
+    if summary is not None and is_share(summary, name):
         axis.set_major_formatter(PercentFormatter(1, decimals=0))
 
 
@@ -94,7 +105,7 @@ def curves(
             axes.set_xticks(ticks, [f"{each:g}" for each in ticks])
             axes.xaxis.set_minor_locator(NullLocator())
     _label(axes.xaxis, x)
-    _label(axes.yaxis, measure)
+    _label(axes.yaxis, measure, summary)
     if by and legend:
         axes.legend(
             title=plain(by.replace("_", " ")), frameon=False, fontsize="small", title_fontsize="small"
@@ -111,20 +122,20 @@ def heat_map(axes: Axes, summary: pd.DataFrame, x: str, y: str, measure: str) ->
         summary.pivot(index=y, columns=x, values=column.name).loc[ys, xs].to_numpy(float)
         for column in with_interval(summary, measure)
     )
-    is_share = measure in summaries.SHARES
-    limits: dict[str, Any] = {"vmin": 0, "vmax": 1} if is_share else {}
+    in_percent = is_share(summary, measure)
+    limits: dict[str, Any] = {"vmin": 0, "vmax": 1} if in_percent else {}
     image = axes.imshow(mean, origin="lower", aspect="auto", cmap="cividis", **limits)
     scale = axes.figure.colorbar(image, ax=axes).ax.yaxis
-    _label(scale, measure)
-    factor, form = (100, ".0f") if is_share else (1, ".3g")
+    _label(scale, measure, summary)
+    factor, form = (100, ".0f") if in_percent else (1, ".3g")
     if mean.size <= _MOST_WRITTEN_CELLS:
         for (row, column), value in np.ndenumerate(mean):
             text = f"{factor * value:{form}}\n({factor * low[row, column]:{form}},"
-            text += f"{' ' if is_share else chr(10)}{factor * high[row, column]:{form}})"
+            text += f"{' ' if in_percent else chr(10)}{factor * high[row, column]:{form}})"
             colour = "white" if np.asarray(image.norm(value)) < 0.55 else "black"
             axes.text(column, row, text, ha="center", va="center", fontsize=7, color=colour)
     else:
-        widest = f"{factor * np.max(high - low) / 2:{form}}{' points' * is_share}"
+        widest = f"{factor * np.max(high - low) / 2:{form}}{' points' * in_percent}"
         scale.set_label_text(f"{scale.get_label_text()} (95% intervals within ±{widest})")
     for axis, name, values in ((axes.xaxis, x, xs), (axes.yaxis, y, ys)):
         shown = range(0, len(values), -(-len(values) // _MOST_TICKS))
@@ -134,48 +145,54 @@ def heat_map(axes: Axes, summary: pd.DataFrame, x: str, y: str, measure: str) ->
         _label(axis, name)
 
 
-def _layout(result: Result, measures: Sequence[str], height: float = 3.2) -> tuple[Figure, Any]:
-    count = len(measures) + (not result.curve.empty)
-    rows = 2 if count == 4 else 1
-    return panels(rows, count // rows, width=4.8, height=height)
+def _layout(view: View, measures: Sequence[str], height: float = 3.2) -> tuple[Figure, Any]:
+    count = len(measures) + (view.curve is not None)
+    rows = -(-count // 3)
+    figure, axes = panels(rows, -(-count // rows), width=4.8, height=height)
+    for spare in axes[count:]:
+        spare.remove()
+    return figure, axes[:count]
 
 
-def _histograms(result: Result, measures: Sequence[str]) -> Figure:
-    if "preference" in result.subjects and "addicted" in measures and len(measures) > 2:
-        measures = ["reward_rate", "preference"]
-    figure, axes = _layout(result, measures)
+def _histograms(view: View, measures: Sequence[str]) -> Figure:
+    figure, axes = _layout(view, measures)
     for name, each in zip(measures, axes):
-        each.hist(result.subjects[name].dropna().astype(float), bins=24)
+        values = view.subjects[name].dropna()
+        if values.dtype == bool:
+            each.bar(["no", "yes"], [(~values).sum(), values.sum()])
+        else:
+            each.hist(values.astype(float), bins=24)
         _label(each.xaxis, name)
         each.set_ylabel("subjects")
-    _learning_curves(axes[-1], result, None)
+    _learning_curves(axes[-1], view, None)
     return figure
 
 
-def _side_by_side(result: Result, summary: pd.DataFrame, by: str, measures: Sequence[str]) -> Figure:
-    figure, axes = _layout(result, measures, max(3.2, 0.3 * len(summary)))
+def _side_by_side(view: View, by: str, measures: Sequence[str]) -> Figure:
+    summary = view.summary
+    figure, axes = _layout(view, measures, max(3.2, 0.3 * len(summary)))
     for name, each in zip(measures, axes):
         for index, (mean, low, high) in enumerate(zip(*with_interval(summary, name))):
             each.plot([low, high], [index, index], color=_style(index)["color"])
             each.plot(mean, index, "o", color=_style(index)["color"])
-        if name == "reward_rate" and "score" in result.subjects:
+        if name == "reward_rate" and "optimal_rate" in view.subjects:
             for bound, dashes in (("random", ":"), ("optimal", "--")):
-                each.axvline(result.subjects[f"{bound}_rate"].mean(), color="grey", ls=dashes, label=bound)
+                each.axvline(view.subjects[f"{bound}_rate"].mean(), color="grey", ls=dashes, label=bound)
             each.legend(frameon=False, fontsize="small", ncols=2, loc="lower center", bbox_to_anchor=(0.5, 1))
         each.set_yticks(range(len(summary)), summary[by].map(plain))
         each.set_ylim(len(summary) - 0.5, -0.5)
-        _label(each.xaxis, name)
-    _learning_curves(axes[-1], result, by)
+        _label(each.xaxis, name, summary)
+    _learning_curves(axes[-1], view, by)
     return figure
 
 
-def _learning_curves(axes: Axes, result: Result, by: str | None) -> None:
-    if result.curve.empty:
+def _learning_curves(axes: Axes, view: View, by: str | None) -> None:
+    if (summary := view.curve) is None:
         return
-    summary = result.summary("reward_rate", table="curve")
     for index, (key, rows) in enumerate(summary.groupby(by, sort=False) if by else [(None, summary)]):
         middle = (rows["start"] + rows["stop"]) / 2
-        band(axes, middle, *with_interval(rows, "reward_rate"), label=plain(key), **_style(index))
-    axes.set(xlabel=result.settings["curve_unit"], ylabel="reward rate")
+        band(axes, middle, *with_interval(rows, view.followed), label=plain(key), **_style(index))
+    axes.set_xlabel(view.unit)
+    _label(axes.yaxis, view.followed, summary)
     if by:
         axes.legend(frameon=False, fontsize="small", loc="center left", bbox_to_anchor=(1, 0.5))

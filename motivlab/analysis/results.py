@@ -9,8 +9,10 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
+from motivcore.tasks import EventTable
 from motivlab.analysis import summaries
-from motivlab.experiments.engine.columns import Tables, as_column, length, stack
+from motivlab.analysis.measures import attach, described, headline
+from motivlab.experiments.engine.columns import COUNT, Tables, as_column, length, stack
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -29,6 +31,10 @@ class Result:
     read_steps: Callable[[], pd.DataFrame] | None = None
     remarks: list[str] = field(default_factory=list)
 
+    def __post_init__(self) -> None:
+        for name in SMALL_TABLES:
+            attach(getattr(self, name), self.settings["task"]["measures"])
+
     @property
     def varied(self) -> list[str]:
         return list(self.settings["varied"])
@@ -42,28 +48,30 @@ class Result:
 
     @cached_property
     def events(self) -> pd.DataFrame:
-        """The chamber's event table: subject, time and event."""
-        from gym_vigor.events import from_steps
-
-        if "latency" not in self.steps:
-            raise checks.InputError("Only the chamber has an event table; see .steps")
+        """One row an event: its subject, time and name. By default each flag of `info` is an event."""
+        flags = self.steps.select_dtypes(bool).columns.difference(
+            ["terminated", "truncated", *self.varied], False
+        )
+        declared = self.settings["task"]["events"]
+        table = (
+            EventTable(**declared)
+            if declared and set(declared["names"]) <= set(flags)
+            else EventTable(dict(zip(flags, flags)))
+        )
         if not self.varied:
-            return from_steps(self.steps)
+            return table.from_steps(self.steps)
         groups = self.steps.groupby(self.varied, sort=False, dropna=False)
-        labelled = [from_steps(steps).assign(**dict(zip(self.varied, key))) for key, steps in groups]
+        labelled = [table.from_steps(steps).assign(**dict(zip(self.varied, key))) for key, steps in groups]
         return pd.concat(labelled, ignore_index=True)
 
     @property
     def notes(self) -> list[str]:
         """What a reader must know before trusting the numbers."""
-        notes = list(self.remarks)
-        if flagged := int((self.subjects.get("drug_optimal", pd.Series()) == 1).sum()):
-            notes.append(
-                f"For {flagged:,} of {len(self.subjects):,} subjects the drug is optimal at the agent's "
-                "discount (column drug_optimal), so taking it is no mistake."
-            )
-        if idle := int((self.subjects.get("updates", pd.Series()) == 0).sum()):
-            notes.append(f"{idle:,} subjects made no update, and so learned nothing (column updates).")
+        notes, rows = list(self.remarks), self.subjects
+        for name in self.settings["task"]["measures"]:
+            measure = described(rows, name)
+            if measure.note and name in rows and (count := int((rows[name] == measure.noted_at).sum())):
+                notes.append(f"For {count:,} of {len(rows):,} subjects {measure.note} (column {name}).")
         return notes
 
     def summary(self, *measures: str, table: str = "subjects") -> pd.DataFrame:
@@ -72,12 +80,12 @@ class Result:
         if rows.empty:
             raise checks.InputError(f"This result has no {table} table; run with {table}=")
         within = [name for name in ("window", "start", "stop") if name in rows]
-        if within:  # where lives differ in length, a window or point of the curve gets its mean bounds
+        if within:  # where runs differ in length, a window or point of the curve gets its mean bounds
             keys = [rows[name] for name in self.varied]
             point = rows.get("window", rows.groupby([*keys, "subject"], dropna=False).cumcount())
             bounds = rows.groupby([*keys, point], dropna=False)[["start", "stop"]]
             rows = rows.assign(**bounds.transform("mean"))
-        return summaries.summarise(rows, self.varied + within, measures or summaries.headline(rows))
+        return summaries.summarise(rows, self.varied + within, measures or self._headline(rows))
 
     def wins(self, measure: str = "reward_rate") -> pd.DataFrame:
         """Return the probability that a subject of each row's condition beats one of each column's."""
@@ -85,9 +93,16 @@ class Result:
 
     def plot(self, measure: str | None = None) -> "Figure":
         """Draw the result with its intervals: agents side by side, curves, or a heat map."""
-        from motivlab.analysis.plots import draw
+        from motivlab.analysis import plots  # Matplotlib is slow to import
 
-        return draw(self, measure)
+        names = plots.chosen(self.subjects, measure, self._headline(self.subjects), self.settings["task"])
+        followed = measure or "reward_rate"
+        curve = self.summary(followed, table="curve") if followed in self.curve else None
+        view = plots.View(self.subjects, self.summary(*names), curve, followed, self.settings["curve_unit"])
+        return plots.draw(view, self.varied, names, is_default=measure is None)
+
+    def _headline(self, rows: pd.DataFrame) -> list[str]:
+        return headline(rows, self.settings["task"], self.varied)
 
     def __repr__(self) -> str:
         return "\n".join([summaries.readable(self.summary()).to_string(index=False), *self.notes])
@@ -99,8 +114,11 @@ def labelled(labels: Sequence[Mapping[str, Any]], parts: Sequence[tuple[int, Any
         return pd.DataFrame()
     cells = np.repeat([index for index, _ in parts], [length(table) for _, table in parts])
     varied = {name: as_column([each[name] for each in labels])[cells] for name in labels[0]}
+    tables = [table for _, table in parts]
     rest = {
-        name: column for name, column in stack([table for _, table in parts]).items() if name not in varied
+        name: column.astype(np.int64) if column.dtype == COUNT else column
+        for name, column in stack(tables, absent_flags="step" in tables[0]).items()
+        if name not in varied
     }
     return pd.DataFrame(varied | rest, copy=False)
 

@@ -1,5 +1,6 @@
 """Statistics over subjects."""
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -7,57 +8,65 @@ import pandas as pd
 
 from motivcore import checks
 from motivlab.analysis import intervals
+from motivlab.analysis.measures import described, is_share
 
-_HEADLINE = (
-    "reward_rate",
-    "score",
-    "addicted",
-    "addicted_by_doses",
-    "neither_visited",
-    "presses_per_minute",
-    "rewards_per_minute",
-    "breakpoint",
-    "updates",
-)
-SHARES = ("addicted", "addicted_by_doses", "neither_visited", "drug_optimal")
-
-
-def headline(rows: pd.DataFrame) -> list[str]:
-    return [name for name in _HEADLINE if name in rows and rows[name].notna().any()]
+_SAME = 1e-10  # values that differ by less than this share of their usual size differ only by rounding
 
 
 def _measure(rows: pd.DataFrame, name: str) -> pd.Series:
-    return rows[checks.one_of("measure", name, rows.select_dtypes(["number", "bool"]))].astype(float)
+    return rows[checks.one_of("measure", name, map(str, rows.select_dtypes(["number", "bool"])))].astype(
+        float
+    )
 
 
 def summarise(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
     """Average over subjects: Wilson's interval for yes-or-no measures, and Student's for the rest.
 
-    A measure that some subjects lack gets a `_subjects` column, which counts those that have it.
+    A subject with several rows in a group counts once, by their mean. An interval stops at what the measure
+    can be. A measure that some subjects lack gets a `_subjects` column, which counts those that have it.
     """
-    by, measures = ([each] if isinstance(each, str) else each for each in (by, measures))
-    keys = [rows[checks.one_of("column", name, rows)] for name in by] or [np.zeros(len(rows))]
+    by, measures = ([each] if isinstance(each, str) else list(each) for each in (by, measures))
+    if "subject" not in rows:
+        raise checks.InputError(
+            "Intervals are over subjects, and this table has no column 'subject'. Rename yours or, if each "
+            f"row is another subject, use rows.assign(subject=range(len(rows))). It has {list(rows.columns)}"
+        )
+    keys = [rows[checks.one_of("column", name, map(str, rows))] for name in by] or [np.zeros(len(rows))]
+    is_scored = "score" in measures and {"random_rate", "optimal_rate"} <= set(rows)
+    needed = [*measures, *(["reward_rate", "random_rate", "optimal_rate"] if is_scored else [])]
+    values = pd.DataFrame({name: _measure(rows, name) for name in needed}, rows.index)
+    by_subject = values.groupby([*keys, rows["subject"]], sort=False, dropna=False, observed=True)
+    if is_repeated := by_subject.ngroups < len(rows):
+        values = by_subject.mean()
+        keys = [values.index.get_level_values(level) for level in range(len(keys))]
 
-    def grouped(values: pd.Series) -> "pd.api.typing.SeriesGroupBy":
-        return values.groupby(keys, sort=False, dropna=False)
+    def grouped(column: pd.Series) -> "pd.api.typing.SeriesGroupBy":
+        return column.groupby(keys, sort=False, dropna=False, observed=True)
 
-    columns = {"subjects": grouped(rows["subject"]).size()}
+    columns, shares = {"subjects": grouped(pd.Series(0, values.index)).size()}, []
     for name in measures:
-        values = grouped(_measure(rows, name))
-        mean, count = values.mean(), values.count()
-        if rows[name].dtype == bool:
+        groups, measure = grouped(values[name]), described(rows, name)
+        mean, count = groups.mean(), groups.count()
+        if rows[name].dtype == bool and not is_repeated:
             low, high = intervals.wilson(mean, count)
-        elif name == "score":
+            shares.append(name)
+        elif name == "score" and is_scored:
             # The floor and the ceiling are sampled too. This is the delta method for the ratio of means.
-            span = rows["optimal_rate"] - rows["random_rate"]
-            error = rows["reward_rate"] - rows["random_rate"] - values.transform("mean") * span
+            span = values["optimal_rate"] - values["random_rate"]
+            error = values["reward_rate"] - values["random_rate"] - groups.transform("mean") * span
             low, high = intervals.student(mean, grouped(error).std() / grouped(span).mean(), count)
         else:
-            low, high = intervals.student(mean, values.std(), count)
-        columns |= {name: mean, f"{name}_low": low, f"{name}_high": high}
+            low, high = intervals.student(mean, groups.std(), count)
+        columns[name] = mean
+        columns[f"{name}_low"], columns[f"{name}_high"] = (
+            low.clip(lower=measure.low),
+            high.clip(upper=measure.high),
+        )
         if (count.gt(0) & count.lt(columns["subjects"])).any():
             columns[f"{name}_subjects"] = count
-    return pd.DataFrame(columns).reset_index(drop=not by)
+    summary = pd.DataFrame(columns).reset_index(drop=not by)
+    summary.attrs = rows.attrs | {"shares": "\n".join(shares)}
+    return summary
 
 
 def with_interval(summary: pd.DataFrame, measure: str) -> list[pd.Series]:
@@ -69,31 +78,44 @@ def readable(summary: pd.DataFrame) -> pd.DataFrame:
     """Fold each measure and its interval into one column of text."""
     table = summary.copy()
     for name in [name for name in summary if f"{name}_low" in summary]:
-        rows = zip(table[name], table.pop(f"{name}_low"), table.pop(f"{name}_high"), table["subjects"])
-        table[name] = [_as_text(name, *row) for row in rows]
+        rows = list(zip(table[name], table.pop(f"{name}_low"), table.pop(f"{name}_high")))
+        if not is_share(summary, name):
+            # A mean that is zero but for rounding is judged beside the rest of its column.
+            noise = _SAME * summary[name].abs().max()
+            table[name] = [_as_text(*row, _form(*row, noise)) for row in rows]
+        elif described(summary, name).counted:
+            table[name] = (summary[name] * summary["subjects"]).map("{:.0f}".format)
+        else:
+            table[name] = [_as_text(*row, ".1%") for row in rows]
     return table
 
 
-def _as_text(name: str, mean: float, low: float, high: float, count: int) -> str:
+def _form(mean: float, low: float, high: float, noise: float) -> str:
+    """Return a format that shows at least two digits, in any unit."""
+    size = max(abs(mean), high - low) if np.isfinite(low) else abs(mean)
+    if not noise < size < math.inf:
+        return "z.3f"
+    if size < 1e-4:
+        return ".2e"
+    return f"z.{0 if size >= 100 else 1 if size >= 10 else max(3, 1 - math.floor(math.log10(size)))}f"
+
+
+def _as_text(mean: float, low: float, high: float, form: str) -> str:
     if np.isnan(mean):
         return ""
-    if name == "neither_visited":
-        return f"{mean * count:.0f}"
-    size = max(abs(mean), high - low) if np.isfinite(low) else abs(mean)
-    decimals = (
-        0 if size >= 100 else 1 if size >= 10 else max(3, 1 - int(np.log10(size)) if size > 1e-9 else 0)
-    )
-    form = ".1%" if name in SHARES else f"z.{decimals}f"
-    return f"{mean:{form}}" + (f" ({low:{form}} to {high:{form}})" if high - low > 1e-12 else "")
+    return f"{mean:{form}}" + (f" ({low:{form}} to {high:{form}})" if high - low > _SAME * abs(mean) else "")
 
 
 def wins(subjects: pd.DataFrame, by: Sequence[str], measure: str) -> pd.DataFrame:
     """The probability of improvement, over all pairs of subjects. A tie counts half."""
     if not by:
         raise checks.InputError("This result has one condition, and so nothing to beat")
-    groups = _measure(subjects, measure).groupby([subjects[name] for name in by], sort=False, dropna=False)
+    scores = _measure(subjects, measure)
     # Rounded, so that the order in which equal rewards were added can't break a tie.
-    values = {", ".join(map(str, key)): np.sort(each.dropna().round(10)) for key, each in groups}
+    usual = scores[scores != 0].abs().median()
+    scores = (scores / (usual * _SAME)).round() if usual > 0 else scores
+    groups = scores.groupby([subjects[name] for name in by], sort=False, dropna=False)
+    values = {", ".join(map(str, key)): np.sort(each.dropna()) for key, each in groups}
 
     def beats(ours: np.ndarray, theirs: np.ndarray) -> float:
         beaten = np.searchsorted(theirs, ours, "left") + np.searchsorted(theirs, ours, "right")

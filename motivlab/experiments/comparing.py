@@ -1,4 +1,4 @@
-"""Several agents in the same lives, scored between `random` and `optimal`."""
+"""Several agents in the same runs, scored between `random` and `optimal`."""
 
 import dataclasses
 import functools
@@ -21,7 +21,7 @@ Entrant = str | Maker | tuple[str | Maker, Mapping[str, Any]]
 
 DEFAULT_SUBJECTS = 30
 _BARE: dict[str, Any] = {"protocol": (), "record": False, "curve": 0}
-_CURVE_POINTS = 21  # 50 steps each in the linear world
+_CURVE_POINTS = 21  # where they divide the run evenly
 
 
 def name_of(agent: Any) -> str:
@@ -57,7 +57,7 @@ def compare(
     named = _named(agents)
     shared = options.pop("agent_kwargs", None) or {}
     floor = Condition(env, "random", **options | _BARE)
-    if floor.life_is_finite:
+    if floor.is_finite:
         options.setdefault("curve", _CURVE_POINTS if floor.expected_steps % _CURVE_POINTS == 0 else 20)
     cells = []
     for name, entrant in named.items():

@@ -6,14 +6,12 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-import psutil
-
 from motivcore import checks
 from motivlab.analysis.results import Result, assemble
+from motivlab.experiments.engine import memory
 from motivlab.experiments.engine.cluster import on_executor
 from motivlab.experiments.engine.columns import Tables
-from motivlab.experiments.engine.condition import Cell
+from motivlab.experiments.engine.condition import Cell, description
 from motivlab.experiments.engine.jobs import Job, simulate, split
 from motivlab.experiments.storage import provenance
 from motivlab.experiments.storage.folder import Folder
@@ -21,9 +19,6 @@ from motivlab.parallel import workers as pools
 from motivlab.parallel.progress import Progress
 
 MAX_SUBJECTS = 10**9
-# Each covers a table, its pieces while they are joined, and the DataFrame.
-_BYTES_A_ROW = 400
-_BYTES_A_STEP = 200
 
 
 def run_conditions(
@@ -41,11 +36,11 @@ def run_conditions(
     `amend` adds to the result before it is saved. It also gets the result of all that `out` then holds.
     """
     subjects, workers = checks.integer("subjects", subjects, 1, MAX_SUBJECTS), pools.count(workers)
-    _require_memory(cells, subjects, workers, streaming=out is not None)
+    memory.require_room([cell.condition for cell in cells], subjects, workers, streaming=out is not None)
     for cell in cells:
         cell.condition.check_draws(subjects)
     labels = [cell.labels for cell in cells]
-    settings = provenance.settings(cells) | {"subjects": subjects}
+    settings = provenance.settings(cells) | {"subjects": subjects, "task": description(cells)}
     parts: dict[tuple[int, int], Tables] = {}
     with contextlib.ExitStack() as stack:
         folder = None if out is None else stack.enter_context(Folder(Path(out), cells, settings))
@@ -72,16 +67,15 @@ def run_conditions(
 
 def _remarks(cells: Sequence[Cell], result: Result) -> Iterator[str]:
     is_timed = "duration" in result.subjects
-    if wrappers := cells[0].condition.wrappers:
-        unseen = "Rewards, rates and events" if is_timed else "Events and drug_optimal"
-        yield f"{unseen} are the env's own, beneath {', '.join(wrappers)}."
+    if (first := cells[0].condition).beneath_wrappers:
+        yield f"{first.beneath_wrappers} are the env's own, beneath {', '.join(first.wrappers)}."
     ends = result.subjects["duration" if is_timed else "steps"].to_numpy().reshape(len(cells), -1)
     missed = Counter[float]()
     for cell, own in zip(cells, ends):
         for at in {change.at for change in cell.condition.protocol}:
             missed[at] += int((own <= at).sum())
     for at, count in sorted((+missed).items()):
-        yield f"{count:,} lives ended before the change at {'second' if is_timed else 'step'} {at:,g}."
+        yield f"{count:,} runs ended before the change at {'second' if is_timed else 'step'} {at:,g}."
 
 
 def _finish(jobs: Sequence[Job], workers: int, executor: Any, shown: bool) -> pools.Finished:
@@ -104,33 +98,3 @@ def _finish(jobs: Sequence[Job], workers: int, executor: Any, shown: bool) -> po
                 for index, tables in finished:
                     done += len(jobs[numbers[index]].subjects)
                     yield numbers[index], tables
-
-
-def _require_memory(cells: Sequence[Cell], subjects: int, workers: int, *, streaming: bool) -> None:
-    conditions = [cell.condition for cell in cells]
-    needed = sum(subjects * (1 + len(each.windows) + each.curve) for each in conditions) * _BYTES_A_ROW
-    lives = [
-        each.expected_steps
-        * (_BYTES_A_STEP + 24 * sum(int(np.prod(shape)) for shape in each.internals.values()))
-        for each in conditions
-        if each.record
-    ]
-    # With `out`, steps leave memory as each subject's life ends.
-    needed += max(lives, default=0) * min(subjects, 2 * workers) if streaming else sum(lives) * subjects
-    _require_bytes(
-        needed, "record fewer steps, or give out= to stream them to disk" if lives and not streaming else ""
-    )
-
-
-def require_rows(count: int) -> None:
-    """Refuse a table that can't fit, even before its conditions are built."""
-    _require_bytes(count * _BYTES_A_ROW)
-
-
-def _require_bytes(needed: float, advice: str = "") -> None:
-    available = psutil.virtual_memory().available
-    if needed > available:
-        raise checks.InputError(
-            f"This needs about {needed / 1e9:,.1f} GB of memory and {available / 1e9:,.1f} GB is free; "
-            f"{advice or 'ask for fewer subjects, conditions, windows or recorded steps'}"
-        )

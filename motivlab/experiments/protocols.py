@@ -1,4 +1,4 @@
-"""Timed changes to the agent and the chamber, and the windows in which a life is measured."""
+"""Timed changes to the agent and the env, and the windows in which a run is measured."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -6,16 +6,16 @@ from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 from typing import Any
 
-from agents.base import Agent, Env
+from agents.base import Agent
 from motivcore import checks
-from motivcore.env import KernelEnv
+from motivcore.tasks import Task
 
 Windows = dict[str, tuple[float, float]]
 
 
 @dataclass(frozen=True)
 class Change:
-    """New agent parameters or env options, in force from `at`: a step, or a second in the chamber."""
+    """New agent parameters or env options, in force from `at`: a step, or a second in a timed env."""
 
     at: float
     agent: Mapping[str, Any] = field(default_factory=dict)
@@ -27,19 +27,17 @@ class Change:
         if not (isinstance(self.agent, Mapping) and isinstance(self.env, Mapping)):
             raise checks.InputError(f"A change's agent and env must map names to values; got {self!r}")
 
-    def apply(self, env: Env, *agents: Agent) -> None:
+    def apply(self, task: Task, *agents: Agent) -> None:
         if self.env:
-            if not isinstance(env.unwrapped, KernelEnv):
-                raise checks.InputError(f"The options of {env.unwrapped} can't be changed in mid-life")
-            env.unwrapped.configure(**self.env)
+            task.configure(self.env)
         for agent in agents:
             if self.env:
-                agent.env_changed(env)
+                agent.env_changed(task.env)
             for name, value in self.agent.items():
                 setattr(agent, checks.one_of("changeable parameter", name, agent.changeable()), value)
 
 
-def checked_protocol(protocol: Sequence[Change | Mapping[str, Any]], life: float) -> tuple[Change, ...]:
+def checked_protocol(protocol: Sequence[Change | Mapping[str, Any]], length: float) -> tuple[Change, ...]:
     if not isinstance(protocol, list | tuple):
         raise checks.InputError(f"protocol must be a list of changes; got {protocol!r}")
     changes = []
@@ -50,40 +48,40 @@ def checked_protocol(protocol: Sequence[Change | Mapping[str, Any]], life: float
             change = Change(**fields)
         if not isinstance(change, Change):
             raise checks.InputError(f"A protocol holds motivlab.Change objects; got {change!r}")
-        if change.at >= life:
+        if change.at >= length:
             raise checks.InputError(
-                f"The change at {change.at:g} would never happen: a life ends at {life:g}"
+                f"The change at {change.at:g} would never happen: a run ends at {length:g}"
             )
         changes.append(change)
     return tuple(sorted(changes, key=lambda change: change.at))
 
 
-def checked_windows(windows: Mapping[str, Sequence[float]], life: float) -> Windows:
+def checked_windows(windows: Mapping[str, Sequence[float]], length: float) -> Windows:
     if not isinstance(windows, Mapping):
         raise checks.InputError(f"windows must map names to (start, stop); got {windows!r}")
     checked = {}
     for name, bounds in windows.items():
         if not isinstance(bounds, list | tuple) or len(bounds) != 2:
             raise checks.InputError(f"Window {name!r} must be (start, stop); got {bounds!r}")
-        start = checks.number(f"The start of window {name!r}", bounds[0], 0, below=life)
+        start = checks.number(f"The start of window {name!r}", bounds[0], 0, below=length)
         stop = (
-            life
+            length
             if bounds[1] == math.inf
-            else checks.number(f"The stop of window {name!r}", bounds[1], high=life, above=start)
+            else checks.number(f"The stop of window {name!r}", bounds[1], high=length, above=start)
         )
         checked[str(name)] = start, stop
     return checked
 
 
-def default_windows(phases: Windows, protocol: Sequence[Change], life: float) -> Windows:
-    """Cut a life wherever a phase starts or a change is made."""
+def default_windows(phases: Windows, protocol: Sequence[Change], length: float) -> Windows:
+    """Cut a run wherever a phase starts or a change is made."""
     if not (phases or protocol):
         return {}
     changes = {0.0: "baseline"} if protocol else {}
     for at, together in groupby(protocol, lambda change: change.at):
         changes[at] = " and ".join(change.name for change in together if change.name) or f"from {at:.12g}"
     openings = [{start: name for name, (start, _) in phases.items()}, changes]
-    edges = sorted({at for opened in openings for at in opened if at < life} | {life})
+    edges = sorted({at for opened in openings for at in opened if at < length} | {length})
     windows: Windows = {}
     current = ["", ""]
     for start, stop in pairwise(edges):

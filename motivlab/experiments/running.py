@@ -8,10 +8,11 @@ from typing import Any
 from agents.base import Agent, Env
 from agents.registry import Maker
 from motivcore import checks
+from motivcore.tasks import Task
 from motivlab.analysis.results import Result
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.compiled_loop import CompiledLoop
-from motivlab.experiments.engine.condition import Cell, Condition, agent_form
+from motivlab.experiments.engine.condition import Cell, Condition
 from motivlab.experiments.engine.plain_loop import PlainLoop
 from motivlab.experiments.experiment import run_conditions
 from motivlab.experiments.protocols import Change
@@ -37,17 +38,17 @@ def run(
     executor: Any = None,
     progress: bool = True,
 ) -> Result:
-    """Give each of `subjects` fresh agents one life in a fresh env, and measure them.
+    """Give each of `subjects` fresh agents one run in a fresh env, and measure them.
 
     Args:
         env: A Gymnasium id, a function that makes an env, or an env to copy.
         agent: A name in the zoo, a class, a factory, or "module:Class" or "file.py:Class".
         agent_kwargs: The agent's parameters. A `Draw` or a SciPy distribution is drawn for each subject.
         env_kwargs: The env's options, likewise.
-        subjects: How many. Each one's life depends only on `seed` and its own number.
+        subjects: How many. Each one's run depends only on `seed` and its own number.
         seed: The seed of the whole run.
-        steps: A budget that spans episodes. Without it a life is one episode.
-        protocol: `Change`s to make in mid-life.
+        steps: A budget that spans episodes. Without it a run is one episode.
+        protocol: `Change`s to make in mid-run.
         windows: Named (start, stop) stretches of the clock for `.windows`. By default, phases and changes.
         curve: The number of points in `.curve`.
         record: True to keep every step in `.steps`, or names of the agent's internal values to keep too.
@@ -81,13 +82,13 @@ def train(env: Env, agent: Agent, steps: int, *, seed: int | None = None) -> Non
     steps = checks.integer("steps", steps, 1)
     if (agent.observation_space, agent.action_space) != (env.observation_space, env.action_space):
         raise checks.InputError(f"The agent was made for other spaces than those of {env}")
-    world, mind = envs.compiled_form(env), agent_form(agent)
-    if world and mind:
+    task, mind, cues = Task(env), agent.kernels(), getattr(agent, "cues", ())
+    if mind and (world := task.kernels()) and task.can_pass(cues):
         env.reset(seed=seed)
-        loop = CompiledLoop(env, steps, {})
+        loop = CompiledLoop(task, steps, {})
         loop.start(world, range(1))
-        loop.run(world, mind, math.inf, lambda entries, internals: None)
+        loop.run(world, mind, cues, math.inf, lambda chunk: None)
     else:
         agent.begin(steps)
-        PlainLoop(env, agent, steps, (), seed).run(math.inf, lambda entries, internals: None, lambda: None)
+        PlainLoop(task, agent, steps, (), seed).run(math.inf, None, lambda: None)
     env.reset()

@@ -15,7 +15,8 @@ from motivlab.analysis.results import Result
 from motivlab.experiments.comparing import name_of
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.condition import Cell, Condition
-from motivlab.experiments.experiment import MAX_SUBJECTS, require_rows, run_conditions
+from motivlab.experiments.engine.memory import require_rows
+from motivlab.experiments.experiment import MAX_SUBJECTS, run_conditions
 from motivlab.experiments.running import DEFAULT_SUBJECTS
 from motivlab.experiments.storage import provenance
 

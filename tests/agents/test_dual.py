@@ -115,15 +115,6 @@ def test_no_value_turns_nan(shares, budget, temperature, drug_reward):
     np.testing.assert_allclose(agent.learned_model()[0].sum(axis=-1), 1, atol=1e-6)
 
 
-def test_an_overridden_plan_is_never_skipped_in_silence():
-    class Hopeful(DualAgent):
-        def plan(self):
-            return super().plan() + 1
-
-    with pytest.raises(ValueError, match="overrides plan"):
-        Hopeful(gym.make(LINEAR))
-
-
 @pytest.mark.parametrize("weight", [-0.1, 1.5, float("nan"), "0.5"])
 def test_a_bad_weight_is_named(weight):
     with pytest.raises(ValueError, match=r"mb_weight.*at least 0 and at most 1"):

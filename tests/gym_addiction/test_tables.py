@@ -1,4 +1,5 @@
 from collections import Counter
+from types import SimpleNamespace
 
 import gymnasium as gym
 import numpy as np
@@ -71,7 +72,9 @@ def test_the_maze_adds_an_arm_whose_end_takes_over():
     ("ring", "discount", "expected"), [(15, 0.9, False), (7, 0.9, True), (7, 0.999, False)]
 )
 def test_a_world_in_which_the_drug_is_optimal_is_flagged(ring, discount, expected):
-    assert gym.make(LINEAR, n_aftereffect=ring).unwrapped.flags(discount) == {"drug_optimal": expected}
+    assert gym.make(LINEAR, n_aftereffect=ring).unwrapped.facts(SimpleNamespace(discount=discount)) == {
+        "drug_optimal": expected
+    }
 
 
 chances = st.floats(0, 1)

@@ -109,7 +109,7 @@ def test_a_schedule_written_in_python():
     assert [env.step((PRESS, wait))[4]["pellet"] for wait in (4, 9, 10)] == [False, False, True]
     env.step((POKE, 1))
     assert presses_to_pellet(env, lever=PRESS2) == 2
-    assert env.unwrapped.compiled() is None
+    assert env.unwrapped.kernels() is None
     with pytest.raises(InputError, match="sync"):
         gym.make_vec("FreeOperant-v0", 2, schedule=LowRate())
 

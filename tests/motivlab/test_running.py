@@ -163,15 +163,10 @@ def test_subjects_share_neither_a_table_nor_an_agent():
         motivlab.run(LINEAR, lambda env, seed: only, subjects=2)
 
 
-def test_a_class_attribute_cannot_hide_a_parameter():
-    with pytest.raises(ValueError, match="pass mb_weight to the constructor"):
-        type("Planner", (DualAgent,), {"mb_weight": 0.9})
-
-
 def test_results_say_when_a_change_was_never_reached():
     protocol = [Change(100, agent={"tonic_dopamine": 2}), Change(5_000, agent={"tonic_dopamine": 0.2})]
     result = motivlab.run("FreeOperant-v0", "vigor", steps=1_000, subjects=2, protocol=protocol)
-    assert result.notes == ["2 lives ended before the change at second 5,000."]
+    assert result.notes == ["2 runs ended before the change at second 5,000."]
 
 
 def test_lives_of_drawn_lengths_are_summarised_by_phase_and_point():

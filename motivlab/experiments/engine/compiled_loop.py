@@ -1,101 +1,118 @@
-"""The population loop: a batch of subjects, stepped side by side by the env's and the agent's kernels."""
+"""The compiled loop: a batch of subjects, stepped side by side by the env's and the agent's kernels."""
 
+import math
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.base import Env
 from motivcore import records
 from motivcore.checks import InputError
-from motivcore.forms import AgentForm, EnvForm
-from motivcore.jit import kernel, linked, rule, type_of
-from motivlab.experiments.engine.log import ENTRY
+from motivcore.jit import LINKED, kernel, linked, rule
+from motivcore.kernels import AgentKernels, EnvKernels
+from motivcore.tasks import Task
+from motivlab.experiments.engine.tally import ENTRY, Chunk
 
-LOG_ENTRIES = 2**15
+_LOG_ENTRIES = 2**15
+_LOG_VALUES = 2**20  # of recorded internals
 _SECONDS_A_CALL = 0.05  # compiled code can't see Ctrl-C, so it comes up for air this often
 _UNLIMITED = 2**62
+_INFO = ("info_flags", "info_numbers")
 
-_LIFE = records.layout([("clock", "f8"), ("step", "i8"), ("episode", "i8"), ("who", "i4"), ("is_over", "?")])
-_LIMITS = records.layout(
+_RUN = records.layout([("clock", "f8"), ("step", "i8"), ("episode", "i8"), ("who", "i4"), ("is_over", "?")])
+_PLAN = records.layout(
     [
-        ("rounds", "i8"),
-        ("until", "f8"),
-        ("steps", "i8"),
+        *((name, "i8") for name in ("rounds", "steps", "n_states", "n_actions", "n_cues")),
+        *((name, "f8") for name in ("until", "shortest", "longest")),
+        *((name, "i8", (records.MAX_CUES,)) for name in ("cue_flags", "cue_numbers")),  # places, or -1
         ("spans_episodes", "?"),
-        ("n_actions", "i8"),
-        ("shortest", "f8"),
-        ("longest", "f8"),
     ]
 )
 
-
-@rule
-def _is_due(life: Any, limits: Any) -> Any:
-    return not life.is_over and life.clock < limits.until
+act = observe = step_envs = reset_envs = LINKED
 
 
 @rule
-def _note(entry: Any, life: Any, step: Any) -> None:
-    entry.who, entry.episode, entry.step, entry.time = life.who, life.episode, life.step, life.clock
+def _is_due(run: Any, plan: Any) -> Any:
+    return not run.is_over and run.clock < plan.until
+
+
+@rule
+def _is_sound_choice(step: Any, plan: Any) -> Any:
+    return 0 <= step.action < plan.n_actions and plan.shortest <= step.latency <= plan.longest
+
+
+@rule
+def _is_sound_answer(step: Any, plan: Any) -> Any:
+    return 0 <= step.next_state < plan.n_states and math.isfinite(step.reward + step.duration)
+
+
+@rule
+def _pass_cues(env: Any, step: Any, plan: Any) -> None:
+    for k in range(plan.n_cues):
+        if plan.cue_flags[k] >= 0:
+            step.cues[k] = env.info_flags[plan.cue_flags[k]]
+        elif plan.cue_numbers[k] >= 0:
+            step.cues[k] = env.info_numbers[plan.cue_numbers[k]]
+
+
+@rule
+def _note(entry: Any, run: Any, step: Any) -> None:
+    entry.who, entry.episode, entry.step, entry.time = run.who, run.episode, run.step, run.clock
     entry.state, entry.action, entry.latency = step.state, step.action, step.latency
     entry.reward, entry.duration, entry.next_state = step.reward, step.duration, step.next_state
     entry.terminated, entry.truncated = step.terminated, step.truncated
-    entry.events, entry.level = step.events, step.level
 
 
 @kernel
-def _live(
-    act: Any,
-    observe: Any,
-    advance: Any,
-    restart: Any,
-    agent: Any,
-    env: Any,
-    steps: Any,
-    lives: Any,
-    output: Any,
-) -> int:
+def _run(agent: Any, env: Any, steps: Any, runs: Any, plans: Any, recorded: Any, log: Any) -> int:
     """Step every subject that is due, for some rounds. Return the entries logged, or -1 - i if i errs."""
-    (agents, agent_shared), (envs, env_shared) = agent, env
-    log, internals, agent_floats, offsets, limits = output
-    limit, count, logged = limits[0], len(lives), 0
-    for _ in range(limit.rounds):
+    (agents, agent_shared), (envs, env_shared), (agent_floats, offsets) = agent, env, recorded
+    (entries, flags, numbers, internals), plan, count, logged = log, plans[0], len(runs), 0
+    for _ in range(plan.rounds):
         before, first = logged, 0
         while first < count:
-            # Kernels get each unbroken run of due subjects, and so need no mask.
+            # Kernels get each unbroken stretch of due subjects, and so need no mask.
             stop = first
-            while stop < count and _is_due(lives[stop], limit):
+            while stop < count and _is_due(runs[stop], plan):
                 step = steps[stop]
+                if not 0 <= step.next_state < plan.n_states:
+                    return -1 - stop
                 step.state = step.next_state
                 step.features[0], step.features[1] = step.next_features[0], step.next_features[1]
                 stop += 1
             if stop > first:
                 act(agents[first:stop], agent_shared, steps[first:stop])
                 for i in range(first, stop):
-                    step = steps[i]
-                    if not (
-                        0 <= step.action < limit.n_actions and limit.shortest <= step.latency <= limit.longest
-                    ):
+                    if not _is_sound_choice(steps[i], plan):
                         return -1 - i
-                advance(envs[first:stop], env_shared, steps[first:stop])
+                step_envs(envs[first:stop], env_shared, steps[first:stop])
+                for i in range(first, stop):
+                    if not _is_sound_answer(steps[i], plan):
+                        return -1 - i
+                    _pass_cues(envs[i], steps[i], plan)
                 observe(agents[first:stop], agent_shared, steps[first:stop])
             for i in range(first, stop):
-                life, step = lives[i], steps[i]
-                _note(log[logged], life, step)
+                run, step, row = runs[i], steps[i], np.uint64(logged)
+                _note(entries[row], run, step)
+                for k in range(len(envs[i].info_flags)):
+                    flags[row, k] = envs[i].info_flags[k]
+                for k in range(len(envs[i].info_numbers)):
+                    numbers[row, k] = envs[i].info_numbers[k]
                 for k in range(len(offsets)):
-                    internals[logged, k] = agent_floats[i, offsets[k]]
+                    internals[row, k] = agent_floats[i, offsets[k]]
                 logged += 1
-                life.step += 1
-                life.clock += step.duration
+                run.step += 1
+                run.clock += step.duration
                 ended = step.terminated or step.truncated
-                life.is_over = life.step == limit.steps or (ended and not limit.spans_episodes)
-                if ended and not life.is_over:
-                    life.episode += 1
-                    restart(envs[i : i + 1], env_shared, steps[i : i + 1])
+                run.is_over = run.step == plan.steps or (ended and not plan.spans_episodes)
+                if ended and not run.is_over:
+                    run.episode += 1
+                    step.terminated = step.truncated = False
+                    reset_envs(envs[i : i + 1], env_shared, steps[i : i + 1])
             first = stop + 1
         if logged == before:
             break
@@ -105,55 +122,92 @@ def _live(
 class CompiledLoop:
     """Runs batches one after another, with the same buffers."""
 
-    def __init__(self, env: Env, steps: int | None, internals: Mapping[str, tuple[int, ...]]) -> None:
-        self._space, self._internals = env.action_space, internals
-        self._log = np.empty(LOG_ENTRIES, ENTRY)
-        self._values = np.empty((LOG_ENTRIES, sum(int(np.prod(shape)) for shape in internals.values())))
-        self._rounds = 4
-        self._limits = np.zeros(1, _LIMITS)
-        choices: Any = self._space
-        shortest, longest = -np.inf, np.inf
+    def __init__(self, task: Task, steps: int | None, internals: Mapping[str, tuple[int, ...]]) -> None:
+        self._task, self._internals, self._rounds = task, internals, 4
+        self._log: tuple[NDArray[Any], ...] = ()
+        self._plans = np.zeros(1, _PLAN)
+        plan, choices = self._plans[0], task.env.action_space
+        plan.steps, plan.spans_episodes = steps or _UNLIMITED, steps is not None
+        plan.n_states = getattr(task.env.observation_space, "n", _UNLIMITED)
         if isinstance(choices, gym.spaces.Tuple):
             latencies: Any = choices[1]
-            choices, shortest, longest = choices[0], latencies.low, latencies.high
-        self._limits[0] = 0, 0, steps or _UNLIMITED, steps is not None, choices.n, shortest, longest
+            choices, plan.shortest, plan.longest = choices[0], latencies.low, latencies.high
+        plan.n_actions = getattr(choices, "n", 0)
 
-    def start(self, env: EnvForm, who: range) -> None:
-        """Begin the lives of a batch whose envs are seeded. `who` numbers its subjects in the log."""
-        self._steps, self.lives = np.zeros(len(who), records.STEP), np.zeros(len(who), _LIFE)
-        self.lives["who"] = who
-        env.reset(env.memory, env.shared, self._steps)
+    def start(self, env: EnvKernels, who: range, first_subject: int = 0) -> None:
+        """Begin the runs of a batch whose envs are seeded. `who` numbers its subjects in the log."""
+        self._steps, self.runs = np.zeros(len(who), records.STEP), np.zeros(len(who), _RUN)
+        self.runs["who"], self._first_subject = who, first_subject
+        self._steps["duration"] = 1  # where the env has no clock, its kernels needn't write one
+        env.reset(env.records, env.shared, self._steps)
+        if not self._log or len(self._log[0]) < len(who):
+            width = sum(math.prod(shape) for shape in self._internals.values())
+            rows = max(len(who), min(_LOG_ENTRIES, _LOG_VALUES // max(width, 1)))
+            info = [np.empty((rows, *(kind := env.records.dtype[name]).shape), kind.base) for name in _INFO]
+            self._log = np.empty(rows, ENTRY), *info, np.empty((rows, width))
 
     def run(
-        self, env: EnvForm, agent: AgentForm, until: float, take: Callable[[records.Records, Any], None]
+        self,
+        env: EnvKernels,
+        agent: AgentKernels,
+        cues: Sequence[str],
+        until: float,
+        take: Callable[[Chunk], None],
     ) -> None:
-        """Live until each subject's clock reaches `until` or its life ends, handing the log to `take`."""
-        floats = agent.memory.view(np.float64).reshape(len(agent.memory), -1)
-        output = self._log, self._values, floats, self._offsets(agent.memory), self._limits
-        data = (agent.memory, agent.shared), (env.memory, env.shared), self._steps, self.lives, output
-        mind, world = (tuple(map(type_of, (each.memory, each.shared, self._steps))) for each in (agent, env))
-        parts = (agent.act, mind), (agent.observe, mind), (env.step, world), (env.reset, world)
-        live = linked(_live, parts, tuple(map(type_of, data)))
-        self._limits["until"], most = until, LOG_ENTRIES // len(self.lives)
-        while (~self.lives["is_over"] & (self.lives["clock"] < until)).any():
-            self._limits["rounds"] = rounds = min(self._rounds, most)
+        """Go on until each subject's clock reaches `until` or its run ends, handing the log to `take`."""
+        plan, task = self._plans[0], self._task
+        plan.until, plan.n_cues = until, len(cues)
+        for places, names in ((plan.cue_flags, task.flags), (plan.cue_numbers, task.numbers)):
+            places[: len(cues)] = [names.index(cue) if cue in names else -1 for cue in cues]
+        floats = agent.records.view(np.float64).reshape(len(agent.records), -1)
+        mind, world = ((each.records, each.shared, self._steps) for each in (agent, env))
+        data = (
+            mind[:2],
+            world[:2],
+            self._steps,
+            self.runs,
+            self._plans,
+            (floats, self._offsets(agent)),
+            self._log,
+        )
+        parts = {
+            "act": (agent.act, mind),
+            "observe": (agent.observe, mind),
+            "step_envs": (env.step, world),
+            "reset_envs": (env.reset, world),
+        }
+        loop, most = linked(_run, parts, data), len(self._log[0]) // len(self.runs)
+        while (~self.runs["is_over"] & (self.runs["clock"] < until)).any():
+            plan.rounds = rounds = min(self._rounds, most)
             began = time.perf_counter()
-            logged = live(*data)
-            if logged < 0:
-                step, life = self._steps[-1 - logged], self.lives[-1 - logged]
-                raise InputError(
-                    f"At step {life.step} the agent chose action {step.action}, latency {step.latency:g}, "
-                    f"outside {self._space}"
-                )
+            if (logged := loop(*data)) < 0:
+                raise self._complaint(-1 - logged)
             pace = min(rounds, logged) / (time.perf_counter() - began)
-            self._rounds = max(1, min(int(pace * _SECONDS_A_CALL), 64 * self._rounds, LOG_ENTRIES))
-            take(self._log[:logged], self._values[:logged])
+            self._rounds = max(1, min(int(pace * _SECONDS_A_CALL), 64 * self._rounds, _LOG_ENTRIES))
+            entries, flags, numbers, internals = (each[:logged] for each in self._log)
+            take(Chunk(entries, task.flags, flags.view(bool), task.numbers, numbers, internals))
 
-    def _offsets(self, memory: records.Records) -> NDArray[np.intp]:
+    def _complaint(self, index: int) -> InputError:
+        step, run, plan, env = self._steps[index], self.runs[index], self._plans[0], self._task.env
+        where = f"At step {run.step} of subject {self._first_subject + run.who}"
+        if not 0 <= step.next_state < plan.n_states:
+            return InputError(
+                f"{where} the env gave the state {step.next_state}, outside {env.observation_space}"
+            )
+        if not math.isfinite(step.reward + step.duration):
+            return InputError(
+                f"{where} the env gave the reward {step.reward} and the duration {step.duration}"
+            )
+        return InputError(
+            f"{where} the agent chose action {step.action}, latency {step.latency:g}, "
+            f"outside {env.action_space}"
+        )
+
+    def _offsets(self, agent: AgentKernels) -> NDArray[np.intp]:
         """Locate each recorded number in a subject's record, read as a row of floats."""
-        offsets = []
+        offsets = [np.zeros(0, np.intp)]
         for name, shape in self._internals.items():
-            kind, start = records.place(memory.dtype, name)
+            kind, start = records.place(agent.records.dtype, name)
             places = start // 8 + np.arange(kind.itemsize // 8).reshape(kind.shape)
-            offsets += np.ravel(places[tuple(map(slice, shape))]).tolist()
-        return np.array(offsets, np.intp)
+            offsets.append(np.ravel(places[tuple(map(slice, shape))]))
+        return np.concatenate(offsets)

@@ -1,25 +1,26 @@
-"""One checked combination of env, agent and protocol: all that a life needs but its seeds."""
+"""One checked combination of env, agent and protocol: all that a run needs but its seeds."""
 
 import contextlib
+import copy
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
-import gymnasium as gym
 import numpy as np
 
 from agents import registry
 from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
-from motivcore import checks, streams
-from motivcore.env import KernelEnv
-from motivcore.forms import AgentForm, form_is_faithful, same_tables
+from motivcore import checks, tasks
+from motivcore.kernels import is_batched
+from motivcore.tasks import Task
 from motivlab.experiments import protocols
 from motivlab.experiments.draws import drawn_values, subject_seeds
 from motivlab.experiments.engine import envs
+from motivlab.experiments.engine.timeline import Timeline, lay_out
 
 MAX_CURVE_POINTS = 100_000
-_FAST_RESPONSE = 0.2  # seconds; for guessing how many steps a session of the chamber holds
+_FAST_RESPONSE = 0.2  # seconds; for guessing how many steps a timed episode holds
 _GUESSED_EPISODE = 1_000
 
 
@@ -32,12 +33,6 @@ class Subject(NamedTuple):
 
 
 PROTOTYPE = Subject(0, 0, 0, {}, {})  # stands for every subject where nothing is drawn
-
-
-def agent_form(agent: Any) -> AgentForm | None:
-    """Return the agent's compiled form, unless that would skip an overridden method."""
-    methods = ("act", "observe", "begin", "summary", "close")
-    return agent.compiled() if form_is_faithful(agent, *methods) else None
 
 
 class Condition:
@@ -67,8 +62,8 @@ class Condition:
         self.is_drawn = self.env_is_drawn or any(hasattr(each, "ppf") for each in self.agent_kwargs.values())
         self._given_protocol, self.given_windows = protocol, windows
         first = self.subjects(range(1))[0] if self.is_drawn else PROTOTYPE
-        with own_global_randomness(None), self.living(first) as (world, learner):
-            self._inspect(world, learner)
+        with own_global_randomness(None), self.opened(first) as (world, learner):
+            self._inspect(Task(world), learner)
 
     def subjects(self, numbers: range) -> list[Subject]:
         seeds = [subject_seeds(self.seed, purpose, numbers).tolist() for purpose in ("env", "agent")]
@@ -89,7 +84,7 @@ class Condition:
                     else:
                         extremes |= {values.index(each) for each in {id(v): v for v in values}.values()}
             for number in sorted(extremes):
-                with own_global_randomness(None), self.living(self.subjects(range(number, number + 1))[0]):
+                with own_global_randomness(None), self.opened(self.subjects(range(number, number + 1))[0]):
                     pass
 
     def make_env(self, subject: Subject) -> Env:
@@ -100,7 +95,7 @@ class Condition:
         return registry.make_seeded(self.agent, env, subject.agent_seed, params)
 
     @contextlib.contextmanager
-    def living(self, subject: Subject) -> Iterator[tuple[Env, Agent]]:
+    def opened(self, subject: Subject) -> Iterator[tuple[Env, Agent]]:
         """Make a subject's env and agent, and close them afterwards."""
         with (
             contextlib.closing(self.make_env(subject)) as env,
@@ -108,65 +103,61 @@ class Condition:
         ):
             yield env, agent
 
-    def life(self, env: Env) -> "Life":
-        """Lay out a life in this env. Lives differ in length where env options are drawn."""
-        inner = env.unwrapped if isinstance(env.unwrapped, KernelEnv) else None
-        episode_steps = inner.life_steps if inner else None
-        if limit := env.spec and env.spec.max_episode_steps:
-            episode_steps = min(limit, episode_steps or limit)
-        steps = self.steps or episode_steps
-        ticks_in_steps = inner is None or inner.life_steps is not None
-        if ticks_in_steps:
-            duration = steps or math.inf
-        else:
-            duration = inner.life_duration if inner and not self.steps else math.inf
-        protocol = protocols.checked_protocol(self._given_protocol, duration)
-        if self.given_windows is None:
-            phases = inner.phase_windows() if inner and duration <= (episode_steps or math.inf) else {}
-            windows = protocols.default_windows(phases, protocol, duration)
-        else:
-            windows = protocols.checked_windows(self.given_windows, duration)
-        span = steps or duration
-        if self.curve and span == math.inf:
-            raise checks.InputError(
-                "A learning curve needs steps=, since this env's episodes have no set length"
-            )
-        edges = np.linspace(0, span if self.curve else 0, self.curve + 1)
-        return Life(steps, protocol, windows, np.unique(edges.round()) if steps else edges, duration)
+    def timeline(self, task: Task) -> Timeline:
+        """Lay out a run in this env. Runs differ in length where env options are drawn."""
+        return lay_out(task, self.is_timed, self.steps, self._given_protocol, self.given_windows, self.curve)
 
-    def _inspect(self, env: Env, agent: Agent) -> None:
-        life = self.life(env)
-        self.protocol, self.windows = life.protocol, life.windows
-        self.wrappers = envs.altering_wrappers(env)
-        self.counts_steps = life.steps is not None
-        self.life_is_finite = self.counts_steps or life.duration < math.inf
-        by_clock = life.duration / _FAST_RESPONSE if life.duration < math.inf else _GUESSED_EPISODE
-        self.expected_steps = life.steps or int(by_clock) + 1
-        self.is_discrete = isinstance(env.observation_space, gym.spaces.Discrete)
+    def _inspect(self, task: Task, agent: Agent) -> None:
+        self.is_timed = task.episode_seconds is not None or self._reports_durations(task)
+        timeline = self.timeline(task)
+        self.protocol, self.windows = timeline.protocol, timeline.windows
+        self.wrappers = task.altering_wrappers
+        self.beneath_wrappers = ""  # what the results take from the env, and not from its wrappers
+        if self.wrappers and task.measures:
+            is_priced = task.chooses_latencies and task.time_price
+            self.beneath_wrappers = (
+                "Rewards and events" if is_priced else "Events and the facts about the task"
+            )
+        self.description = tasks.description(task, agent)
+        self.counts_steps = timeline.steps is not None
+        self.is_finite = self.counts_steps or timeline.duration < math.inf
+        by_clock = timeline.duration / _FAST_RESPONSE if timeline.duration < math.inf else _GUESSED_EPISODE
+        self.expected_steps = timeline.steps or int(by_clock) + 1
         self.internals = {
             name: np.shape(getattr(agent, checks.one_of("internal value", name, agent.internals())))
             for name in self._recorded_names
         }
-        form = agent_form(agent) if envs.compiled_form(env) else None
-        self.is_compiled = form is not None and all(
-            name in (form.memory.dtype.names or ()) and form.memory[name].dtype == float
-            for name in self.internals
-        )
-        self.memory_bytes = form.memory.itemsize if form else 0
+        self.is_compiled = self._can_be_compiled(task, agent)
+        kernels = agent.kernels() if self.is_compiled else None
+        self.memory_bytes = kernels.records.itemsize if kernels else 0
         # One prototype can stand for all subjects only if the seed sets nothing but its stream.
-        self.is_uniform = form is not None and not self.is_drawn and self._seed_sets_stream_only(env, form)
-        for change in life.protocol:
-            change.apply(env, agent)
-            self.is_compiled &= bool(envs.compiled_form(env) and agent_form(agent))
+        self.is_uniform = self.is_compiled and not self.is_drawn and registry.is_born_alike(self.agent, agent)
+        for change in timeline.protocol:
+            change.apply(task, agent)
+            self.is_compiled = self.is_compiled and self._can_be_compiled(task, agent)
 
-    def _seed_sets_stream_only(self, env: Env, form: AgentForm) -> bool:
-        if getattr(self.agent, "__module__", "").startswith("agents."):
-            return True  # the zoo's are written so, and a sweep would build a second agent for every cell
-        other = agent_form(self.make_agent(env, PROTOTYPE._replace(agent_seed=1)))
-        if other is None or other.memory["stream"] != streams.start(1, streams.AGENT_ROLE):
+    def _can_be_compiled(self, task: Task, agent: Any) -> bool:
+        """Whether the compiled loop would do all that the plain one does."""
+        configured = any(change.env for change in self.protocol)
+        if task.kernels(configured=configured) is None or (kernels := agent.kernels()) is None:
             return False
-        other.memory["stream"] = form.memory["stream"]
-        return other.memory.tobytes() == form.memory.tobytes() and same_tables(form, other)
+        changed = {name for change in self.protocol for name in change.agent}
+        return (
+            (is_batched(agent.env_changed) or not configured)
+            and changed <= agent.declared_parameters().keys()
+            and all(agent.is_in_record(name) for name in (*changed, *self.internals))
+            and all(kernels.records[name].dtype == float for name in self.internals)
+            and task.can_pass(agent.cues)
+        )
+
+    def _reports_durations(self, task: Task) -> bool:
+        """Try one step of an env that declares no clock, if windows or changes are to be placed on it."""
+        if task.kernels() or not (self._given_protocol or self.given_windows or task.phase_windows()):
+            return False
+        with contextlib.suppress(Exception):  # the run itself will report it, with its subject and step
+            task.env.reset(seed=0)
+            return "duration" in task.env.step(copy.deepcopy(task.env.action_space).sample())[-1]
+        return False
 
 
 class Cell(NamedTuple):
@@ -174,16 +165,14 @@ class Cell(NamedTuple):
     condition: Condition
 
 
-class Life(NamedTuple):
-    steps: int | None  # where known ahead
-    protocol: tuple[protocols.Change, ...]
-    windows: protocols.Windows
-    curve_edges: np.ndarray[Any, Any]  # in steps if those are known, and otherwise on the clock
-    duration: float  # on the clock, or infinite where that is not known ahead
-
-    def share(self, step: float, clock: float) -> float:
-        """Return how much of the life has passed."""
-        return min(1.0, step / self.steps if self.steps else clock / self.duration)
+def description(cells: Sequence[Cell]) -> dict[str, Any]:
+    """Join what the env and the agent of each cell declare about their measures."""
+    found = [cell.condition.description for cell in cells]
+    lists = "headline", "agent_headline"
+    return found[0] | {
+        **{key: list(dict.fromkeys(name for each in found for name in each[key])) for key in lists},
+        "measures": {name: measure for each in found for name, measure in each["measures"].items()},
+    }
 
 
 def _keywords(owner: str, given: Mapping[str, Any] | None) -> dict[str, Any]:

@@ -1,5 +1,6 @@
 """Finding the env that a user names."""
 
+import contextlib
 import copy
 import functools
 import importlib
@@ -9,30 +10,25 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-import gym_addiction
-import gym_vigor
+import gym_addiction  # noqa: F401  (registers the ids)
+import gym_vigor  # noqa: F401
 from agents.base import Env
-from motivcore import checks
-from motivcore.env import KernelEnv
-from motivcore.forms import EnvForm, form_is_faithful
+from motivcore import checks, registration
 
 EnvLike = str | EnvSpec | Env | Callable[..., Env]
 EnvMaker = EnvSpec | Callable[..., Env]
 
 _OPTIONS_OF_MAKE = {"max_episode_steps", "disable_env_checker"}
-_HARMLESS_WRAPPERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
-_WATCHING_WRAPPERS = (gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
 
 
 def own_ids() -> list[str]:
-    packages = (gym_addiction.__name__, gym_vigor.__name__)
-    return [name for name, spec in gym.registry.items() if str(spec.entry_point).startswith(packages)]
+    return list(registration.IDS)
 
 
 def resolve(env: EnvLike) -> EnvMaker:
     """Return something that makes a fresh env, here or in a worker that has registered nothing."""
     if isinstance(env, gym.Env):
-        return functools.partial(_copy_of, env)
+        return functools.partial(_copy_of, env, _lost_attributes(env.unwrapped))
     if isinstance(env, EnvSpec) or callable(env):
         return env
     module, _, name = str(env).rpartition(":")
@@ -52,8 +48,20 @@ def resolve(env: EnvLike) -> EnvMaker:
     return gym.registry[name]
 
 
-def _copy_of(env: Env) -> Env:
-    return copy.deepcopy(env)
+def _lost_attributes(env: Env) -> dict[str, Any]:
+    """An `EzPickle` env is copied by building it anew. Return what that would lose, if it can be copied."""
+    lost = {}
+    for name, value in vars(env).items() if isinstance(env, gym.utils.EzPickle) else ():
+        with contextlib.suppress(Exception):  # such as a physics engine, which the constructor makes again
+            copy.deepcopy(value)
+            lost[name] = value
+    return lost
+
+
+def _copy_of(env: Env, attributes: dict[str, Any]) -> Env:
+    copied, attributes = copy.deepcopy((env, attributes))
+    vars(copied.unwrapped).update(attributes)
+    return copied
 
 
 def creator(maker: EnvMaker) -> Callable[..., Any]:
@@ -66,24 +74,3 @@ def make(maker: EnvMaker, options: dict[str, Any]) -> Env:
     registered = isinstance(maker, EnvSpec)
     checks.options("env option", creator(maker), options.keys() - (_OPTIONS_OF_MAKE if registered else set()))
     return gym.make(maker, **options) if isinstance(maker, EnvSpec) else maker(**options)
-
-
-def altering_wrappers(env: Any) -> list[str]:
-    """Name the wrappers round one of our envs that may change its steps in ways that it knows nothing of."""
-    names = []
-    while isinstance(env, gym.Wrapper) and isinstance(env.unwrapped, KernelEnv):
-        kind = type(env)
-        is_known = kind in (*_HARMLESS_WRAPPERS, *_WATCHING_WRAPPERS) or kind.__module__.startswith(
-            "gym_vigor."
-        )
-        if not is_known and kind.step is not gym.Wrapper.step:
-            names.append(kind.__name__)
-        env = env.env
-    return names
-
-
-def compiled_form(env: Any) -> EnvForm | None:
-    """Return the env's compiled form, unless that would skip a wrapper or an overridden method."""
-    while type(env) in _HARMLESS_WRAPPERS:
-        env = env.env
-    return env.compiled() if form_is_faithful(env, "reset", "step") else None

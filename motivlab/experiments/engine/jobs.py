@@ -8,11 +8,12 @@ from typing import Any, NamedTuple
 from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
 from motivcore import records
-from motivcore.env import KernelEnv
+from motivcore.checks import InputError
+from motivcore.tasks import Task
 from motivlab.experiments.draws import drawn_values
-from motivlab.experiments.engine import population
+from motivlab.experiments.engine import memory, population
 from motivlab.experiments.engine.columns import Tables, as_column, join
-from motivlab.experiments.engine.condition import PROTOTYPE, Condition, Subject, agent_form
+from motivlab.experiments.engine.condition import PROTOTYPE, Condition, Subject
 from motivlab.experiments.engine.log import Log
 from motivlab.experiments.engine.plain_loop import PlainLoop
 
@@ -21,6 +22,7 @@ Pulse = Callable[[float], None]  # hears how many of a job's subjects are done, 
 # Small enough to share out evenly and to save often, large enough to hide the cost of starting one.
 _COMPILED_STEPS_A_JOB = 400_000
 _PLAIN_STEPS_A_JOB = 50_000
+_RECORDED_BYTES_A_JOB = 10**8
 _JOBS_A_WORKER = 8
 
 
@@ -37,7 +39,8 @@ def split(condition: Condition, subjects: range, share: float) -> list[Job]:
     # Whole batches are the fastest, unless they would leave a worker idle.
     size = min(math.ceil(size / batch) * batch, math.ceil(len(subjects) / share))
     if condition.record:
-        size = min(size, math.ceil(most))
+        steps = _RECORDED_BYTES_A_JOB / memory.bytes_a_step(condition)
+        size = min(size, math.ceil(min(most, steps / condition.expected_steps)))
     return [Job(condition, subjects[first : first + size]) for first in range(0, len(subjects), size)]
 
 
@@ -49,10 +52,9 @@ def simulate(job: Job, pulse: Pulse = lambda done: None) -> Tables:
     else:
         parts = []
         for own, env, agents in _groups(condition, numbers):
-            flags = [_flags(condition, env, agent) for agent in agents] * (len(own) // len(agents))
             report = _after(own.start - numbers.start, pulse)
-            log = population.live(condition, env, agents, condition.life(env), own, report)
-            parts.append(_with_columns(log, flags))
+            log, facts = population.run(condition, Task(env), agents, own, report)
+            parts.append(_with_columns(log, facts * (len(own) // len(agents))))
     tables = join(parts)
     for prefix, given in (("env", condition.env_kwargs), ("agent", condition.agent_kwargs)):
         for name, values in drawn_values(prefix, given, condition.seed, numbers).items():
@@ -83,45 +85,46 @@ def _groups(condition: Condition, numbers: range) -> Iterator[tuple[range, Env, 
                 env = condition.make_env(subjects[0])
 
 
-def _kind(agent: Agent) -> object:
+def _kind(agent: Any) -> object:
     """Agents of one kind can share a batch. One with tables of its own is a kind by itself."""
-    form = agent_form(agent)
-    assert form is not None
-    return (form.memory.dtype, form.act, form.observe) if form.shared is records.NOTHING_SHARED else agent
+    if (kernels := agent.kernels()) is None:
+        raise InputError(
+            f"This factory gave one subject an agent with kernels, and another a {type(agent).__name__} "
+            "without. Compare the two as separate agents"
+        )
+    if kernels.shared is not records.NOTHING_SHARED:
+        return id(agent)
+    return kernels.records.dtype, kernels.act, kernels.observe, agent.cues
 
 
 def _plain(condition: Condition, subject: Subject, pulse: Pulse) -> Tables:
     when = "before its first step"
     try:
-        with own_global_randomness(subject.agent_seed), condition.living(subject) as (env, agent):
-            life, flags = condition.life(env), _flags(condition, env, agent)
-            log = Log(condition, env, life, range(subject.number, subject.number + 1))
-            agent.begin(life.steps)
-            loop = PlainLoop(env, agent, condition.steps, condition.internals, subject.env_seed)
+        with own_global_randomness(subject.agent_seed), condition.opened(subject) as (env, agent):
+            task = Task(env)
+            timeline, facts = condition.timeline(task), task.facts(agent)
+            log = Log(condition, task, timeline, range(subject.number, subject.number + 1))
+            agent.begin(timeline.steps)
+            loop = PlainLoop(
+                task, agent, condition.steps, condition.internals, subject.env_seed, subject.number
+            )
 
             def report() -> None:
-                pulse(life.share(loop.step, loop.clock))
+                pulse(timeline.share(loop.step, loop.clock))
 
             try:
-                for change in life.protocol:
+                for change in timeline.protocol:
                     loop.run(change.at, log.add, report)
-                    change.apply(env, agent)
+                    change.apply(task, agent)
+                    facts = population.either(facts, task.facts(agent))
                 loop.run(math.inf, log.add, report)
             finally:
                 when = f"at step {loop.step}"
-            return _with_columns(log, [flags | agent.summary()])
+            log.is_timed |= loop.is_timed
+            return _with_columns(log, [facts | agent.summary()])
     except Exception as error:
         error.add_note(f"In subject {subject.number}, {when}.")
         raise
-
-
-def _flags(condition: Condition, env: Env, agent: Agent) -> dict[str, Any]:
-    """A flag is up if it holds at any discount that the agent has in its life."""
-    if not isinstance(env.unwrapped, KernelEnv):
-        return {}
-    later = [change.agent["discount"] for change in condition.protocol if "discount" in change.agent]
-    found = list(map(env.unwrapped.flags, [getattr(agent, "discount", None), *later]))
-    return {name: any(each[name] for each in found) for name in found[0]}
 
 
 def _with_columns(log: Log, rows: Sequence[Mapping[str, Any]]) -> Tables:

@@ -1,4 +1,4 @@
-"""Both loops write the same log of steps. This turns it into totals and, on request, a table."""
+"""From the log of steps to a result's tables."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -7,157 +7,115 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from agents.base import Env
 from motivcore import records
-from motivcore.env import Columns, KernelEnv, per
-from motivcore.jit import kernel
-from motivcore.records import MAX_EVENTS
-from motivlab.experiments.engine.condition import Condition, Life
-
-ENTRY = records.layout(
-    [
-        *((name, "f8") for name in ("time", "latency", "reward", "duration", "level")),
-        *((name, "i8") for name in ("step", "episode")),
-        *((name, "i4") for name in ("who", "state", "action", "next_state")),
-        *((name, "?") for name in ("terminated", "truncated")),
-        ("events", "u1"),
-    ]
-)
-_TOTAL = records.layout(
-    [
-        ("steps", "i8"),
-        ("duration", "f8"),
-        ("reward", "f8"),
-        ("peak", "f8"),
-        ("counts", "i8", (MAX_EVENTS,)),
-        ("latencies", "f8", (MAX_EVENTS,)),
-    ]
-)
-
-
-@kernel
-def _add(entries: Any, totals: Any, edges: Any, places: Any, by_step: bool, n_events: int) -> None:
-    """Add each step to the bin in which it began. `places` holds each subject's current bin."""
-    for entry in entries:
-        position = entry.step if by_step else entry.time
-        while position >= edges[places[entry.who] + 1]:
-            places[entry.who] += 1
-        total = totals[entry.who, places[entry.who]]
-        total.steps += 1
-        total.duration += entry.duration
-        total.reward += entry.reward
-        total.peak = max(total.peak, entry.level)
-        for bit in range(n_events):
-            happened = entry.events >> bit & 1
-            total.counts[bit] += happened
-            total.latencies[bit] += happened * entry.latency
-
-
-class _Tally:
-    """Totals for each subject between consecutive edges."""
-
-    def __init__(self, count: int, edges: Any, by_step: bool, events: tuple[str, ...]) -> None:
-        self._edges = np.unique([0.0, *edges, np.inf])
-        self._totals = np.zeros((count, len(self._edges) - 1), _TOTAL)
-        self._state = self._totals, self._edges, np.zeros(count, np.intp), by_step, len(events)
-        self._add = _add.bind(np.zeros(0, ENTRY), *self._state)
-        self._events = events
-
-    def add(self, entries: records.Records) -> None:
-        self._add(entries, *self._state)
-
-    def between(self, bounds: Any) -> Columns:
-        """Return totals of shape (subjects, stretches) for a list of (start, stop)."""
-        # reduceat sums between each index and the next, so every other result is a stretch.
-        cuts = np.searchsorted(self._edges, bounds).ravel()
-        totals = np.concatenate([self._totals, np.zeros((len(self._totals), 1), _TOTAL)], axis=1)
-        sums = {
-            name: (np.maximum if name == "peak" else np.add).reduceat(totals[name], cuts, axis=1)[:, ::2]
-            for name in _TOTAL.names or ()
-        }
-        counts, latencies = sums.pop("counts"), sums.pop("latencies")
-        for bit, event in enumerate(self._events):
-            sums[event], sums[f"{event}_latency"] = counts[..., bit], latencies[..., bit]
-        return sums
+from motivcore.checks import InputError
+from motivcore.tasks import Columns, Task, per
+from motivlab.experiments.engine.columns import COUNT, stack
+from motivlab.experiments.engine.condition import Condition
+from motivlab.experiments.engine.tally import Chunk, Tally
+from motivlab.experiments.engine.timeline import Timeline
 
 
 class Log:
-    """Takes the steps of some consecutive subjects, a piece at a time, in each subject's order."""
+    """Takes the steps of some consecutive subjects, a chunk at a time."""
 
-    def __init__(self, condition: Condition, env: Env, life: Life, numbers: range) -> None:
-        self._condition, self._env, self._life, self._numbers = condition, env, life, numbers
-        self._inner = env.unwrapped if isinstance(env.unwrapped, KernelEnv) else None
-        self._events = self._inner.events if self._inner else ()
-        edges = [edge for bounds in life.windows.values() for edge in bounds]
-        self._by_clock = _Tally(len(numbers), edges, False, self._events)
+    def __init__(self, condition: Condition, task: Task, timeline: Timeline, numbers: range) -> None:
+        self._condition, self._task, self._timeline, self._numbers = condition, task, timeline, numbers
+        self.is_timed = timeline.is_timed  # the plain loop may find that out later
+        edges = [edge for bounds in timeline.windows.values() for edge in bounds]
+        self._by_clock = Tally(len(numbers), edges, by_step=False)
         self._curve = None
         if condition.curve:
-            self._curve = _Tally(len(numbers), life.curve_edges, bool(life.steps), self._events)
-        self._kept: list[tuple[records.Records, NDArray[np.float64]]] = []
+            self._curve = Tally(len(numbers), timeline.curve_edges, by_step=bool(timeline.steps))
+        self._flags: dict[str, None] = {}
+        self._kept: list[Chunk] = []
 
-    def add(self, entries: records.Records, internals: NDArray[np.float64]) -> None:
-        self._by_clock.add(entries)
+    def add(self, chunk: Chunk) -> None:
+        self._flags |= dict.fromkeys(chunk.flag_names)
+        self._by_clock.add(chunk)
         if self._curve:
-            self._curve.add(entries)
+            self._curve.add(chunk)
         if self._condition.record:
-            self._kept.append((records.join([entries]), internals.copy()))
+            copies = {name: getattr(chunk, name).copy() for name in ("flags", "numbers", "internals")}
+            self._kept.append(chunk._replace(entries=records.join([chunk.entries]), **copies))
 
     def tables(self) -> dict[str, Columns]:
-        tables = {"subjects": self._rows(self._by_clock, {}, [(0, np.inf)])}
-        if windows := self._life.windows:
+        whole = self._rows(self._by_clock, {}, np.array([(0, np.inf)]), None)
+        tables, ends = {"subjects": whole}, whole.get("duration")
+        if windows := self._timeline.windows:
             bounds = np.array(list(windows.values()), float)
             names = {"window": np.array(list(windows), object), "start": bounds[:, 0], "stop": bounds[:, 1]}
-            tables["windows"] = self._rows(self._by_clock, names, bounds)
+            tables["windows"] = self._rows(self._by_clock, names, bounds, ends)
         if self._curve:
-            edges = self._life.curve_edges
-            names = {"start": edges[:-1], "stop": edges[1:]}
-            tables["curve"] = self._rows(self._curve, names, np.column_stack([edges[:-1], edges[1:]]))
+            edges = self._timeline.curve_edges
+            names, bounds = {"start": edges[:-1], "stop": edges[1:]}, np.column_stack([edges[:-1], edges[1:]])
+            tables["curve"] = self._rows(self._curve, names, bounds, None if self._curve.by_step else ends)
         if self._condition.record:
             tables["steps"] = self._steps()
         return tables
 
-    def _rows(self, tally: _Tally, names: Mapping[str, NDArray[Any]], bounds: Any) -> Columns:
-        totals = {name: values.ravel() for name, values in tally.between(bounds).items()}
-        duration = totals["duration"]
-        return {
+    def _rows(self, tally: Tally, names: Mapping[str, NDArray[Any]], bounds: Any, ends: Any) -> Columns:
+        """Measure each stretch. Given when each subject's run `ends`, the stretches are in seconds."""
+        totals = tally.between(bounds, with_latencies=self._task.chooses_latencies)
+        if ends is not None:  # steps straddle the edges, so their summed durations are not the width
+            totals["duration"] = (np.clip(ends[:, None], *bounds.T) - bounds[:, 0]).ravel()
+        labels = {
             "subject": np.repeat(np.array(self._numbers), len(bounds)),
             **{name: np.tile(values, len(self._numbers)) for name, values in names.items()},
-            "reward_rate": per(totals["reward"], duration),
-            **(self._inner.measures(totals) if self._inner else {}),
-            "total_reward": totals["reward"],
-            "steps": totals["steps"],
-            **({"duration": duration} if self._is_timed else {}),
+            "reward_rate": per(totals["reward"], totals["duration"]),
         }
+        sums = {"total_reward": totals["reward"], "steps": totals["steps"]}
+        sums |= {"duration": totals["duration"]} if self.is_timed else {}
+        own = self._measures(totals, [*labels, *sums])
+        measured = self._task.flags if self._task.measures else ()
+        counts = {name: totals[name].astype(COUNT) for name in self._flags if name not in (*measured, *own)}
+        return labels | own | counts | sums
 
-    @property
-    def _is_timed(self) -> bool:
-        return self._inner is not None and self._inner.life_steps is None
+    def _measures(self, totals: Any, taken: list[str]) -> Columns:
+        if self._task.measures is None:
+            return {}
+        found, shape = self._task.measures(totals), totals["steps"].shape
+        for name, values in found.items():
+            if name in taken:
+                raise InputError(f"measures gives a column {name!r}, which results have already; rename it")
+            if np.shape(values) != shape:
+                raise InputError(
+                    f"measures must work element by element: its totals have the shape {shape}, and its "
+                    f"{name!r} has the shape {np.shape(values)}"
+                )
+        return {name: np.asarray(values) for name, values in found.items()}
 
     def _steps(self) -> Columns:
-        def column(name: str) -> NDArray[Any]:
-            return np.concatenate([entries[name] for entries, _ in self._kept])
-
-        who = column("who")
-        order = np.argsort(who, kind="stable")
-        has_actions = self._inner is not None or isinstance(self._env.action_space, gym.spaces.Discrete)
+        env, chooses = self._task.env, self._task.chooses_latencies
+        has_states = isinstance(env.observation_space, gym.spaces.Discrete)
         wanted = {
             "episode": True,
             "step": True,
             "time": True,
-            "state": self._condition.is_discrete,
-            "action": has_actions,
-            "latency": self._is_timed,
+            "state": has_states,
+            "action": chooses or isinstance(env.action_space, gym.spaces.Discrete),
+            "latency": chooses,
             "reward": True,
-            "duration": self._is_timed,
-            "next_state": self._condition.is_discrete,
+            "duration": self.is_timed,
+            "next_state": has_states,
             "terminated": True,
             "truncated": True,
         }
-        table = {"subject": who[order] + np.int64(self._numbers.start)}
-        table |= {name: column(name)[order] for name, is_wanted in wanted.items() if is_wanted}
-        bits = column("events")[order]
-        table |= {event: (bits >> bit & 1).astype(bool) for bit, event in enumerate(self._events)}
-        values = iter(np.concatenate([internals for _, internals in self._kept])[order].T)
+        kept, self._kept = self._kept, []
+        table = stack(
+            [
+                {"subject": each.entries["who"]}
+                | {name: each.entries[name] for name, is_wanted in wanted.items() if is_wanted}
+                | dict(zip(each.flag_names, each.flags.T))
+                | dict(zip(each.number_names, each.numbers.T))
+                for each in kept
+            ],
+            absent_flags=True,
+        )
+        order = np.argsort(table["subject"], kind="stable")
+        table = {name: values[order] for name, values in table.items()}
+        table["subject"] = table["subject"] + np.int64(self._numbers.start)
+        values = iter(np.concatenate([each.internals for each in kept])[order].T)
         for name, shape in self._condition.internals.items():
             name = f"agent_{name}" if name in table else name
             table |= {name + "".join(f"_{i}" for i in index): next(values) for index in np.ndindex(shape)}

@@ -1,30 +1,30 @@
 """Turning prototypes of an env and an agent into batches for the compiled loop, protocol and all."""
 
 import math
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
 
-from agents.base import Agent, Env
+from agents.base import Agent
 from motivcore import records, streams
-from motivcore.forms import AgentForm, EnvForm
+from motivcore.kernels import AgentKernels, EnvKernels
+from motivcore.tasks import Task
 from motivlab.experiments.draws import subject_seeds
-from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.compiled_loop import CompiledLoop
-from motivlab.experiments.engine.condition import Condition, Life, agent_form
+from motivlab.experiments.engine.condition import Condition
 from motivlab.experiments.engine.log import Log
+from motivlab.experiments.engine.tally import Chunk
 
-_BATCH_BYTES = 6 * 2**20  # enough subjects to hide the planner's waiting, and few enough to stay in cache
+_BATCH_BYTES = 2**20  # few enough subjects to stay in the cache
 _LARGEST_BATCH = 64
-
-Form = TypeVar("Form", EnvForm, AgentForm)
 
 
 class _Scene(NamedTuple):
     """The prototypes as they stand between two changes."""
 
+    changed: Iterable[str]  # the agent's parameters that were set as it began
     until: float
-    env: EnvForm
-    agent: AgentForm
+    env: EnvKernels
+    agent: AgentKernels
 
 
 def batch_size(condition: Condition) -> int:
@@ -34,69 +34,54 @@ def batch_size(condition: Condition) -> int:
     return min(_LARGEST_BATCH, 1 << (fitting.bit_length() - 1))
 
 
-def live(
-    condition: Condition,
-    env: Env,
-    agents: Sequence[Agent],
-    life: Life,
-    numbers: range,
-    pulse: Callable[[float], None],
-) -> Log:
+def run(
+    condition: Condition, task: Task, agents: Sequence[Agent], numbers: range, pulse: Callable[[float], None]
+) -> tuple[Log, list[dict[str, Any]]]:
     """Run these subjects. `agents` holds each one's own agent or, in a uniform condition, a prototype.
 
-    `pulse` hears how many lives have been lived.
+    `pulse` hears how many runs are done. Return the log, and the task's facts for each of `agents`.
     """
-    log, loop = Log(condition, env, life, numbers), CompiledLoop(env, condition.steps, condition.internals)
-    scenes = _scenes(env, agents, life)
+    timeline, facts = condition.timeline(task), [task.facts(agent) for agent in agents]
+    log, loop = (
+        Log(condition, task, timeline, numbers),
+        CompiledLoop(task, condition.steps, condition.internals),
+    )
+    untils = [*(change.at for change in timeline.protocol), math.inf]
+    scenes = [_scene((), untils[0], task, agents)]
+    for change, until in zip(timeline.protocol, untils[1:]):
+        change.apply(task, *agents)
+        scenes.append(_scene(change.agent, until, task, agents))
+        facts = [either(known, task.facts(agent)) for known, agent in zip(facts, agents)]
     env_streams = streams.start(subject_seeds(condition.seed, "env", numbers), streams.ENV_ROLE)
     agent_streams = streams.start(subject_seeds(condition.seed, "agent", numbers), streams.AGENT_ROLE)
-    who, size = range(0), batch_size(condition)
+    who, size, cues = range(0), batch_size(condition), getattr(agents[0], "cues", ())
 
-    def take(entries: records.Records, internals: records.Records) -> None:
-        log.add(entries, internals)
-        pulse(who.start + len(who) * life.share(loop.lives["step"].min(), loop.lives["clock"].min()))
+    def take(chunk: Chunk) -> None:
+        log.add(chunk)
+        pulse(who.start + len(who) * timeline.share(loop.runs["step"].min(), loop.runs["clock"].min()))
 
     for first in range(0, len(numbers), size):
         who = range(first, min(first + size, len(numbers)))
-        before = scenes[0]
-        worlds = records.repeat(before.env.memory, len(who))
-        minds = records.repeat(before.agent.memory, len(who) // len(agents))
+        worlds = records.repeat(scenes[0].env.records, len(who))
+        minds = records.repeat(scenes[0].agent.records, len(who) // len(agents))
         worlds["stream"] = env_streams[first : who.stop]
         if condition.is_uniform:
             minds["stream"] = agent_streams[first : who.stop]
-        loop.start(before.env._replace(memory=worlds), who)
-        for scene in scenes:
-            loop.run(
-                _moved(worlds, before.env, scene.env),
-                _moved(minds, before.agent, scene.agent),
-                scene.until,
-                take,
-            )
-            before = scene
-    return log
+        loop.start(scenes[0].env._replace(records=worlds), who, numbers.start)
+        for changed, until, env, agent in scenes:
+            for name in changed:
+                minds[name] = agent.records[name]
+            loop.run(env._replace(records=worlds), agent._replace(records=minds), cues, until, take)
+    return log, facts
 
 
-def _scenes(env: Env, agents: Sequence[Agent], life: Life) -> list[_Scene]:
-    scenes = []
-    for change in (*life.protocol, None):
-        world, minds = envs.compiled_form(env), list(filter(None, map(agent_form, agents)))
-        assert world is not None
-        scenes.append(
-            _Scene(
-                change.at if change else math.inf,
-                world._replace(memory=records.join([world.memory])),
-                minds[0]._replace(memory=records.join([mind.memory for mind in minds])),
-            )
-        )
-        if change:
-            change.apply(env, *agents)
-    return scenes
+def either(known: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
+    """A fact is reported if it holds at any time in the run."""
+    return {name: known.get(name, False) or new.get(name, False) for name in known | new}
 
 
-def _moved(batch: records.Records, before: Form, after: Form) -> Form:
-    """Give a living batch the fields in which a change altered its prototype, which itself never lives."""
-    if after is not before:
-        for name in batch.dtype.names or ():
-            if before.memory[name].tobytes() != after.memory[name].tobytes():
-                batch[name] = after.memory[name]
-    return after._replace(memory=batch)
+def _scene(changed: Iterable[str], until: float, task: Task, agents: Sequence[Agent]) -> _Scene:
+    world, minds = task.kernels(), list(filter(None, (agent.kernels() for agent in agents)))
+    assert world is not None
+    together = minds[0]._replace(records=records.join([mind.records for mind in minds]))
+    return _Scene(changed, until, world._replace(records=records.join([world.records])), together)

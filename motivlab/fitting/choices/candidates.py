@@ -12,9 +12,8 @@ from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
 from motivcore import checks, records, streams
 from motivcore.checks import InputError
-from motivcore.forms import AgentForm, form_is_faithful, same_tables
+from motivcore.kernels import AgentKernels, is_batched
 from motivlab.experiments.draws import subject_seeds
-from motivlab.experiments.engine.condition import agent_form
 from motivlab.fitting.choices import replay
 from motivlab.fitting.choices.fittable import check_probabilities
 from motivlab.fitting.choices.histories import History
@@ -63,14 +62,16 @@ class Candidates:
             contextlib.closing(self._build(self._middle)) as prototype,
         ):
             check_probabilities(prototype)
-            self.cue: str | None = getattr(prototype, "cue", None)
-            form = agent_form(prototype) if form_is_faithful(prototype, "action_probabilities") else None
+            self.cues: tuple[str, ...] = getattr(prototype, "cues", ())
+            form = (
+                prototype.kernels() if is_batched(getattr(prototype, "action_probabilities", len)) else None
+            )
             self.form = form if form and form.likelihood else None
             for end in (0.0, 1.0):
                 self._build(np.full(len(ranges), end)).close()
             self._is_direct = self.form is not None and self._fields_are_parameters(self.form)
-        if self.cue and self.cue not in sample.info:
-            raise InputError(f"{type(prototype).__name__} needs a true-or-false column {self.cue!r}")
+        if missing := [name for name in self.cues if name not in sample.info]:
+            raise InputError(f"{type(prototype).__name__} needs a true-or-false column {missing[0]!r}")
         self.paths, self.is_simulated = 1, False
         self._probe_randomness(sample)
 
@@ -127,39 +128,39 @@ class Candidates:
     def _build(self, point: Floats, path: int = 0) -> Agent:
         return registry.make(self.maker, self.env, **self.fixed, **self.values(point), seed=self._seeds[path])
 
-    def _built_form(self, point: Floats, path: int) -> AgentForm:
-        form = agent_form(self._build(point, path))
+    def _built_form(self, point: Floats, path: int) -> AgentKernels:
+        form = self._build(point, path).kernels()
         assert form is not None
         return form
 
-    def _minds(self, form: AgentForm, points: Floats, paths: int) -> records.Records:
-        minds = records.repeat(form.memory, len(points) * paths)
+    def _minds(self, form: AgentKernels, points: Floats, paths: int) -> records.Records:
+        minds = records.repeat(form.records, len(points) * paths)
         for (name, each), places in zip(self.ranges.items(), points.T):
             minds[name] = each.at(places).repeat(paths)
         if paths > 1:
             minds["stream"] = np.tile(streams.start(self._seeds[:paths], streams.AGENT_ROLE), len(points))
         return minds
 
-    def _fields_are_parameters(self, form: AgentForm) -> bool:
+    def _fields_are_parameters(self, form: AgentKernels) -> bool:
         """Whether writing values into a copy of the record is the same as building the agent with them."""
-        if not self.ranges.keys() <= set(form.memory.dtype.names or ()):
+        if not self.ranges.keys() <= set(form.records.dtype.names or ()):
             return False
         for place in (0.0, 0.37, 1.0):
             point = np.full(len(self.ranges), place)
             built, written = self._built_form(point, 1), self._minds(form, point[None], 2)[1:]
-            if built.memory.tobytes() != written.tobytes() or not same_tables(form, built):
+            if built.records.tobytes() != written.tobytes() or built.shared is not form.shared:
                 return False
         return True
 
-    def _compiled(self, form: AgentForm, history: History, pulse: replay.Pulse) -> Scorer:
+    def _compiled(self, form: AgentKernels, history: History, pulse: replay.Pulse) -> Scorer:
         choices = self._with_events(history)
         together = replay.CompiledReplay(form, choices)
-        most = max(1, min(64, max(8, _BATCH_BYTES // form.memory.itemsize)) // self.paths)
+        most = max(1, min(64, max(8, _BATCH_BYTES // form.records.itemsize)) // self.paths)
 
         def built_anew(point: Floats) -> Floats:
             forms = [self._built_form(point, path) for path in range(self.paths)]
             alone = replay.CompiledReplay(forms[0], choices)
-            alone(records.join([each.memory for each in forms]), self.paths, pulse)
+            alone(records.join([each.records for each in forms]), self.paths, pulse)
             return alone.probabilities
 
         def log_likelihoods(points: Floats) -> Floats:
@@ -175,13 +176,10 @@ class Candidates:
 
     def _with_events(self, history: History) -> records.Records:
         choices = records.join([history.choices])
-        names = [self.cue] if self.cue else getattr(self.env.unwrapped, "events", ())
-        for bit, name in enumerate(names):
-            if name in history.info:
-                marks = history.info[name]
-                if marks.dtype != bool and not np.isin(marks, [0, 1]).all():
-                    raise InputError(f"Column {name!r} of subject {history.subject} must be true or false")
-                choices["events"] |= marks.astype(np.uint8) << bit
+        for place, name in enumerate(self.cues):
+            if history.info[name].dtype.kind not in "biuf" or not np.isfinite(history.info[name]).all():
+                raise InputError(f"Column {name!r} of subject {history.subject} must be true or false")
+            choices["cues"][:, place] = history.info[name]
         return choices
 
     def _plain(self, history: History, pulse: replay.Pulse) -> Scorer:
@@ -214,15 +212,15 @@ class Candidates:
             first, second = (self._probabilities(self._middle, path, steps, lambda: None) for path in (0, 1))
             self.is_simulated = learns_randomly = not np.array_equal(first, second, equal_nan=True)
         else:
-            minds, choices = records.repeat(self.form.memory, 2), self._with_events(sample)
+            minds, choices = records.repeat(self.form.records, 2), self._with_events(sample)
             replay.CompiledReplay(self.form, choices)(minds[:1], 1, lambda: None)
             step = np.zeros(1, records.STEP)
             step["duration"] = 1
             self.form.observe(minds[1:], self.form.shared, step)
-            self.is_simulated, learns_randomly = (minds["stream"] != self.form.memory["stream"]).tolist()
-            unseeded = self._built_form(self._middle, 1).memory
-            unseeded["stream"] = self.form.memory["stream"]
-            learns_randomly |= unseeded.tobytes() != self.form.memory.tobytes()  # it is born at random
+            self.is_simulated, learns_randomly = (minds["stream"] != self.form.records["stream"]).tolist()
+            unseeded = self._built_form(self._middle, 1).records
+            unseeded["stream"] = self.form.records["stream"]
+            learns_randomly |= unseeded.tobytes() != self.form.records.tobytes()  # it is born at random
             self.is_simulated |= learns_randomly
         self.paths = PATHS if learns_randomly else 1
 

@@ -7,11 +7,14 @@ from agents import registry
 from agents.base import GivesProbabilities
 from motivcore import checks
 from motivcore.checks import InputError
-from motivcore.forms import depth_in
 from motivlab.fitting.models import Model
 from motivlab.fitting.ranges import RANGES, stated_ranges
 
 CHOICE_RULES = {"inverse_temperature": "softmax", "epsilon": "epsilon-greedy"}
+
+
+def depth_in(lineage: Any, name: str) -> int:
+    return next((i for i, owner in enumerate(lineage) if name in vars(owner)), len(lineage))
 
 
 def check_probabilities(agent: Any) -> None:
@@ -19,7 +22,7 @@ def check_probabilities(agent: Any) -> None:
     name, depth = type(agent).__name__, partial(depth_in, type(agent).__mro__)
     own = depth("action_probabilities")
     if not isinstance(agent, GivesProbabilities) or (
-        own == depth("compiled") and getattr(agent, "likelihood_kernel", True) is None
+        own == depth("_state") and getattr(agent, "likelihood_kernel", True) is None
     ):
         raise InputError(f"{name} can't be fitted to choices: it has no action_probabilities(observation)")
     if depth("act") < own or depth("act_kernel") < min(own, depth("likelihood_kernel")):

@@ -25,7 +25,7 @@ CHOICE = records.layout(
         *((name, "f8") for name in ("reward", "duration")),
         *((name, "i4") for name in ("state", "action", "next_state")),
         *((name, "?") for name in ("terminated", "truncated")),
-        ("events", "u1"),
+        ("cues", "f8", (records.MAX_CUES,)),
     ]
 )
 

@@ -11,8 +11,8 @@ import numpy as np
 from agents.base import Agent, Transition
 from motivcore import records
 from motivcore.checks import InputError
-from motivcore.forms import AgentForm
-from motivcore.jit import kernel, linked, type_of
+from motivcore.jit import LINKED, kernel, linked
+from motivcore.kernels import AgentKernels
 from motivlab.fitting.choices.histories import History
 from motivlab.fitting.optimiser import Floats
 
@@ -22,9 +22,11 @@ Pulse = Callable[[], None]
 FLOOR = 1e-150
 _SECONDS_A_CALL = 0.1  # compiled code can't see Ctrl-C
 
+likelihood = observe = LINKED
+
 
 @kernel
-def _replay(likelihood: Any, observe: Any, agent: Any, steps: Any, choices: Any, output: Any) -> None:
+def _replay(agent: Any, steps: Any, choices: Any, output: Any) -> None:
     """Each candidate has an equal share of `agents`, whose probabilities are averaged."""
     (agents, shared), (logs, products, probabilities) = agent, output
     paths = len(agents) // len(logs)
@@ -32,7 +34,9 @@ def _replay(likelihood: Any, observe: Any, agent: Any, steps: Any, choices: Any,
         choice = choices[now]
         for step in steps:
             step.state, step.action, step.next_state = choice.state, choice.action, choice.next_state
-            step.reward, step.duration, step.events = choice.reward, choice.duration, choice.events
+            step.reward, step.duration = choice.reward, choice.duration
+            for k in range(len(choice.cues)):
+                step.cues[k] = choice.cues[k]
             step.terminated, step.truncated = choice.terminated, choice.truncated
         likelihood(agents, shared, steps)
         for index in range(len(logs)):
@@ -52,14 +56,14 @@ def _replay(likelihood: Any, observe: Any, agent: Any, steps: Any, choices: Any,
 class CompiledReplay:
     """Replays a batch of candidates side by side. `probabilities` holds those of the last one."""
 
-    def __init__(self, form: AgentForm, choices: records.Records) -> None:
+    def __init__(self, form: AgentKernels, choices: records.Records) -> None:
         assert form.likelihood is not None
         self._choices, self._shared, self._pace = choices, form.shared, 1024.0
         self.probabilities, steps = np.empty(len(choices)), np.zeros(1, records.STEP)
-        signature = tuple(map(type_of, (form.memory, form.shared, steps)))
-        data = (form.memory, form.shared), steps, choices, (self.probabilities,) * 3
-        parts = (form.likelihood, signature), (form.observe, signature)
-        self._entry = linked(_replay, parts, tuple(map(type_of, data)))
+        like = form.records, form.shared, steps
+        data = (form.records, form.shared), steps, choices, (self.probabilities,) * 3
+        parts = {"likelihood": (form.likelihood, like), "observe": (form.observe, like)}
+        self._entry = linked(_replay, parts, data)
 
     def __call__(self, agents: records.Records, paths: int, pulse: Pulse) -> Floats:
         """Return each candidate's log-likelihood."""

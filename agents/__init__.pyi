@@ -1,0 +1,17 @@
+from .base import Agent as Agent
+from .base import GivesProbabilities as GivesProbabilities
+from .base import Transition as Transition
+from .base import parameter as parameter
+from .checking import check_agent as check_agent
+from .discrete import DiscreteAgent as DiscreteAgent
+from .dual import DualAgent as DualAgent
+from .kernel_agent import Internal as Internal
+from .kernel_agent import KernelAgent as KernelAgent
+from .redish import RedishAgent as RedishAgent
+from .registry import ZOO as ZOO
+from .registry import make as make
+from .sb3 import Frozen as Frozen
+from .sb3 import SB3Agent as SB3Agent
+from .storage import load as load
+from .tabular.q_learning import QLearningAgent as QLearningAgent
+from .vigor import VigorAgent as VigorAgent

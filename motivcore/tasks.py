@@ -1,0 +1,167 @@
+"""What an env may declare about itself. Every hook is optional, and docs/custom-worlds.md shows each.
+
+The rest of motivlab knows a task, ours or a user's, through this file alone.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any, NamedTuple
+
+import gymnasium as gym
+import numpy as np
+from numpy.typing import NDArray
+
+from motivcore import checks
+from motivcore.kernels import EnvKernels, is_batched
+
+Columns = dict[str, NDArray[Any]]
+Totals = Mapping[str, NDArray[Any]]
+
+_CHECKING_WRAPPERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
+_WATCHING_WRAPPERS = (*_CHECKING_WRAPPERS, gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
+
+
+def per(count: Any, whole: Any) -> Any:
+    """Divide totals. Over nothing, the result is NaN."""
+    return np.divide(count, whole, out=np.full(np.shape(whole), np.nan), where=whole > 0)
+
+
+class Measure(NamedTuple):
+    """How a column of the results is summarised and shown."""
+
+    low: float | None = None  # the least possible value, which no interval passes
+    high: float | None = None
+    signed: bool = False  # it can be negative, even if no subject's is
+    beside: str | None = None  # a measure without which this one would mislead, and which is plotted with it
+    histogram: str | None = None  # the graded measure whose histogram stands for this yes-or-no one
+    plotted: bool = True  # if it is a headline measure, the default figure has it
+    counted: bool = False  # tables give the number of subjects for which it holds, and not their share
+    note: str | None = None  # follows "For 3 of 20 subjects", where the measure equals `noted_at`
+    noted_at: float = 1
+
+
+SHARE = Measure(low=0, high=1)
+NO_EVENT = "none"  # the one row of a session in which nothing happened
+
+
+class EventTable(NamedTuple):
+    """How recorded steps become a table with one row an event."""
+
+    names: Mapping[str, str]  # each flag's event; simultaneous events come in this order
+    time: str | None = None  # the number in `info` that is the session's clock; by default the run's own
+    session: str | None = None  # the number in `info` that says which session it is
+
+    def from_steps(self, steps: Any) -> Any:
+        """An event happens when its step's latency, if it has one, has passed. Each session starts at 0."""
+        import pandas as pd
+
+        labels = {"subject": steps["subject"]}
+        times = steps[self.time or "time"]
+        if self.session:
+            labels["session"] = steps[self.session].astype(int)
+        elif "episode" in steps and steps["episode"].any():
+            labels["session"] = steps["episode"] + 1
+            times = times - times.groupby(list(labels.values())).transform("min")
+        happened = steps[list(self.names)].to_numpy(bool)
+        is_first = ~pd.DataFrame(labels).duplicated().to_numpy()
+        sessions = np.cumsum(is_first) - 1
+        is_silent = is_first & (np.bincount(sessions, happened.any(axis=1)) == 0)[sessions]
+        rows, kinds = np.nonzero(np.column_stack([happened, is_silent]))
+        times = np.where(is_silent, 0.0, times + steps.get("latency", 0))
+        table = pd.DataFrame(
+            {
+                "subject": labels["subject"].to_numpy()[rows],
+                "time": times[rows],
+                "event": np.array([*self.names.values(), NO_EVENT], object)[kinds],
+                **{name: each.to_numpy()[rows] for name, each in labels.items() if name != "subject"},
+            }
+        )
+        table.attrs = {"kinds": tuple(self.names.values()), "completes_last_action": "latency" in steps}
+        return table
+
+
+class Task:
+    """An env's declarations, read through its wrappers. The outermost that has a hook supplies it."""
+
+    def __init__(self, env: gym.Env[Any, Any]) -> None:
+        self.env, self._layers = env, [env]
+        while isinstance(inner := self._layers[-1], gym.Wrapper):
+            self._layers.append(inner.env)
+        # Keys that `info` is sure to have, which the env's own measures account for.
+        self.flags: tuple[str, ...] = tuple(self.hook("info_flags", ()))
+        self.numbers: tuple[str, ...] = tuple(self.hook("info_numbers", ()))
+        # The length of an episode. An env that states seconds, if only infinity, reports each `duration`.
+        self.episode_steps: int | None = self.hook("episode_steps")
+        self.episode_seconds: float | None = self.hook("episode_seconds")
+        if limit := env.spec and env.spec.max_episode_steps:
+            self.episode_steps = min(limit, self.episode_steps or limit)
+        # `info` says which `action` was taken and after what `latency`, whatever the action space is.
+        self.chooses_latencies: bool = self.hook("chooses_latencies", False)
+        self.measures: Callable[[Totals], Columns] | None = self.hook("measures")
+
+    def hook(self, name: str, default: Any = None) -> Any:
+        for layer in self._layers:
+            if (found := getattr(layer, name, None)) is not None:
+                return found
+        return default
+
+    def phase_windows(self) -> dict[str, tuple[float, float]]:
+        """Return the stretches of an episode that are measured apart by default."""
+        return dict(self.hook("phase_windows", dict)())
+
+    def facts(self, agent: Any) -> dict[str, Any]:
+        """Return yes-or-no facts about the task that belong beside this agent's results."""
+        return dict(self.hook("facts", lambda agent: {})(agent))
+
+    def configure(self, changes: Mapping[str, Any]) -> None:
+        if (configure := self.hook("configure")) is None:
+            raise checks.InputError(
+                f"{type(self.env.unwrapped).__name__} can't change {', '.join(changes)} in mid-run: "
+                "give it a method configure(**changes)"
+            )
+        checks.options("option to change", configure, changes)
+        configure(**changes)
+
+    @property
+    def time_price(self) -> float:
+        """What is taken off the reward for each second, to help learners. Measures leave it out."""
+        return math.fsum(getattr(layer, "time_price", 0.0) for layer in self._layers)
+
+    @property
+    def altering_wrappers(self) -> list[str]:
+        """Name the wrappers that may change steps in ways that the env beneath knows nothing of."""
+        return [
+            type(each).__name__
+            for each in self._layers[:-1]
+            if type(each).step is not gym.Wrapper.step
+            and not (type(each) in _WATCHING_WRAPPERS or vars(type(each)).get("keeps_task"))
+        ]
+
+    def can_pass(self, cues: Iterable[str]) -> bool:
+        """Whether kernels can give an agent these keys of `info`. Some are added only in Python."""
+        return not {"action", "latency", "duration", "net_reward", *self.hook("info_labels", ())} & set(cues)
+
+    def kernels(self, *, configured: bool = False) -> EnvKernels | None:
+        """Return the env's kernels, unless they would skip a wrapper or a method that they don't cover."""
+        *wrappers, inner = self._layers
+        methods = [inner.reset, inner.step, *([self.hook("configure")] if configured else [])]
+        if all(type(each) in _CHECKING_WRAPPERS for each in wrappers) and is_batched(*methods):
+            kernels: EnvKernels | None = self.hook("kernels")()
+            return kernels
+        return None
+
+
+def description(task: Task, agent: Any) -> dict[str, Any]:
+    """Return, in JSON's terms, how results are to be shown. An agent may describe its own `summary` too."""
+    described = {**task.hook("measure_descriptions", {}), **getattr(agent, "measure_descriptions", {})}
+    usual, events = Measure._field_defaults, task.hook("event_table")
+    names = task.hook("headline", ())
+    return {
+        "headline": [names] if isinstance(names, str) else list(names),
+        "agent_headline": list(getattr(agent, "headline", ())),
+        "measures": {
+            name: {key: value for key, value in measure._asdict().items() if value != usual[key]}
+            for name, measure in described.items()
+        },
+        "events": events and events._asdict(),
+    }

@@ -1,0 +1,15 @@
+from .analysis.results import Result as Result
+from .analysis.summaries import summarise as summarise
+from .experiments.comparing import compare as compare
+from .experiments.draws import Draw as Draw
+from .experiments.protocols import Change as Change
+from .experiments.running import run as run
+from .experiments.running import train as train
+from .experiments.storage.loading import load as load
+from .experiments.sweeping import sweep as sweep
+from .fitting.fit import fit as fit
+from .fitting.models import Model as Model
+from .fitting.recovery.recover import recover as recover
+from .readers.choices import read_choices as read_choices
+from .readers.events import read_events as read_events
+from .readers.medpc import read_medpc as read_medpc
