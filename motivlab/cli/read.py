@@ -1,5 +1,6 @@
-"""`motivlab read`: a lab's file into the event table."""
+"""`motivlab read`: a lab's files into the event table."""
 
+import re
 import warnings
 from collections.abc import Iterable
 from pathlib import Path
@@ -10,12 +11,18 @@ from typer import Argument, Option
 import motivlab
 from motivcore import checks
 from motivcore.checks import InputError
+from motivcore.files import Output
 from motivlab.cli.options import assignments
 
 if TYPE_CHECKING:
     import pandas as pd
 
+_REMEDY = re.compile(r"(?:(?<=[Ss]tate )|(?<= or )|(?<=, ))([a-z_]+)=('[^']*'|\[.*?\]|\w+(?:\.\d+)?)")
+
 File = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Med-PC file.")]
+Files = Annotated[
+    list[Path], Argument(metavar="FILE...", help="CSV, TSV, Excel or Med-PC files, or folders of them.")
+]
 Arrays = Annotated[
     list[str] | None,
     Option(
@@ -44,36 +51,69 @@ ReaderOptions = Annotated[
 
 
 def read(
-    file: File,
+    files: Files,
     array: Arrays = None,
     layout: Layout = None,
     name: Names = None,
     ignore: Ignore = None,
     tick: Tick = None,
     column: Columns = None,
+    program: Annotated[
+        list[str] | None, Option(metavar="MSN", help="Med-PC: read only this program's sessions. Repeat it.")
+    ] = None,
     options: ReaderOptions = None,
     out: Annotated[Path | None, Option(help="A CSV file for the event table.")] = None,
 ) -> None:
-    """Read a lab's events and count them for each subject."""
+    """Read a lab's events and count them for each subject and session."""
     from motivlab.analysis.tables import show, write_csv
 
-    events = events_in(file, array, layout, name, ignore, tick, column, options)
-    if out and out.exists() and out.samefile(file):
-        raise InputError(f"--out would overwrite {file}; name another file")
-    counts = events.groupby(["subject", "event"], sort=False).size().unstack(fill_value=0)
-    totals = ", ".join(f"{count:,} {event}" for event, count in counts.sum().items())
-    spans = events.groupby("subject", sort=False)["time"].agg(first_time="min", last_time="max")
-    show(counts.join(spans.map("{:.12g}".format)).reset_index())
-    print(f"{len(counts):,} subjects: {totals}")
+    if out:
+        # A later read of a folder of logs would take our table for one more.
+        if any(
+            out.resolve().is_relative_to(each.resolve()) for each in files if not (array and each.is_dir())
+        ):
+            raise InputError(f"{out} is among the files to read; choose an --out elsewhere")
+        Output(out.parent).claim(out.name)
+    options = [*(options or ()), *([f"program={program!r}"] if program else ())]
+    events = events_in(
+        files[0] if len(files) == 1 else files, array, layout, name, ignore, tick, column, options
+    )
+    counts, totals = _counts(events)
+    show(counts)
+    subjects = events["subject"].nunique()
+    print(f"{subjects:,} subjects{f' in {len(counts):,} sessions' * (len(counts) > subjects)}: {totals}")
     for note in events.attrs["notes"]:
         print(f"Note: {note}")
     if out:
-        write_csv(events, out)
+        with Output(out.parent).writing(out.name) as scratch:
+            write_csv(events, scratch)
         print(f"Saved in {out}")
 
 
+def _counts(events: "pd.DataFrame") -> tuple["pd.DataFrame", str]:
+    """Return each session's counts, and the totals as text."""
+    import pandas as pd
+
+    from gym_vigor.events import NO_EVENT, recorded_kinds, sessions
+
+    kinds, everyone = recorded_kinds(events), sessions(events)
+    counts = pd.DataFrame([[len(each.when(kind)) for kind in kinds] for each in everyone], columns=kinds)
+    labels = pd.DataFrame([each.labels for each in everyone]).filter(
+        ["subject", "session", "date", "program"]
+    )
+    spans = pd.DataFrame(
+        [
+            ["" if len(each.when(NO_EVENT)) else f"{time:.12g}" for time in each.times[[0, -1]]]
+            for each in everyone
+        ],
+        columns=["first_time", "last_time"],
+    )
+    totals = ", ".join(f"{count:,} {event}" for event, count in counts.sum().items())
+    return pd.concat([labels, counts, spans], axis=1), totals
+
+
 def events_in(
-    file: Path,
+    file: Path | list[Path],
     arrays: list[str] | None,
     layout: str | None,
     names: list[str] | None,
@@ -96,12 +136,16 @@ def events_in(
 
 
 def called(
-    reader: Any, file: Path, given: dict[str, Any], columns: list[str] | None, options: list[str] | None
+    reader: Any,
+    file: Path | list[Path],
+    given: dict[str, Any],
+    columns: list[str] | None,
+    options: list[str] | None,
 ) -> "pd.DataFrame":
 
     arguments = {name: value for name, value in given.items() if value is not None}
     for ours, yours in _pairs(columns, "subject=Rat"):
-        if ours in arguments and ours not in ("subject", "time"):
+        if ours in arguments and ours not in ("subject", "time", "event", "session", "keep"):
             raise InputError(f"The column {ours} is given twice")
         before = arguments.get(ours)
         arguments[ours] = (
@@ -110,7 +154,17 @@ def called(
     arguments |= assignments(options)
     checks.options(f"argument of {reader.__name__}", reader, arguments, skip=1)
     with warnings.catch_warnings(action="ignore", category=UserWarning):  # the notes are printed instead
-        return reader(file, **arguments)
+        try:
+            return reader(file, **arguments)
+        except InputError as error:  # the readers' remedies are written for Python
+            raise InputError(_REMEDY.sub(_as_option, str(error))) from None
+
+
+def _as_option(remedy: re.Match[str]) -> str:
+    name, value = remedy.groups()
+    if name == "tick":
+        return f"--tick {value}"
+    return f'--read "{remedy[0]}"' if value[0] in "['" else f"--read {remedy[0]}"
 
 
 def _pairs(given: Iterable[str] | None, example: str) -> list[tuple[str, str]]:

@@ -1,5 +1,6 @@
 """Turning a column of text into numbers, flags or subjects."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from motivcore import checks
+from motivlab.readers.files import some
 from motivlab.readers.sheets import Sheet, tidy
 
 _FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "1,0": True}
@@ -57,7 +59,7 @@ def _unambiguous_mark(sheet: Sheet, texts: pd.Series) -> str:
     # Semicolons go with decimal commas. A column of whole numbers has no mark in those under 1,000.
     if sheet.separator != ";" if mark == "," else sheet.separator == ";" and not marked.all():
         cause = f"in {texts[line]!r} under {texts.name!r}, the {mark!r} could mark decimals or thousands"
-        sheet.refuse(line, f"{cause}; state the decimal mark")
+        sheet.refuse(line, f"{cause}; state the decimal mark, decimal='.' or decimal=','")
     return mark
 
 
@@ -81,9 +83,15 @@ def labels(sheet: Sheet, texts: pd.Series) -> NDArray[Any]:
     if spellings.str.fullmatch("(?:0|[1-9][0-9]{0,17})(?:[.,]0)?").all():
         names = np.array([int(each.replace(",", ".").partition(".")[0]) for each in spellings])
     else:
-        first: dict[str, str] = {}
-        names = np.array([first.setdefault(each.casefold(), each) for each in map(tidy, spellings)], object)
-        if merged := [f"{each!r} as {name!r}" for each, name in zip(spellings, names) if each != name]:
-            sheet.notes.append(f"Under {texts.name!r}, read {', '.join(merged[:10])}.")
+        names = np.array(same_names(spellings, sheet.notes, str(texts.name)), object)
     values: NDArray[Any] = names[codes]
     return values
+
+
+def same_names(spellings: Sequence[str], notes: list[str], column: str) -> list[str]:
+    """Give all the spellings of one name the first of them."""
+    first: dict[str, str] = {}
+    names = [first.setdefault(each.casefold(), each) for each in map(tidy, spellings)]
+    if merged := {f"{each!r} as {name!r}": None for each, name in zip(spellings, names) if each != name}:
+        notes.append(f"Under {column!r}, read {some(merged)}.")
+    return names

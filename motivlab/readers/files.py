@@ -121,6 +121,10 @@ def read_each(
     return dict(zip(_short_names(list(contents)), contents.values()))
 
 
+def title(paths: Paths) -> str:
+    return str(paths) if isinstance(paths, str | Path) else "the listed files"
+
+
 def _within(folder: Path) -> list[Path]:
     """List a folder and those in it, without hidden files and the locks that Excel leaves."""
     files = (

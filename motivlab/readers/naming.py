@@ -1,7 +1,7 @@
-"""From a lab's names or codes to the chamber's events, and the event table that every reader returns."""
+"""From a lab's names or codes to the names in the event table."""
 
+import difflib
 import re
-import warnings
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NoReturn
@@ -10,83 +10,103 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gym_vigor.events import KINDS
-from motivcore import checks
+from gym_vigor.events import KNOWN, NO_EVENT
 from motivcore.checks import InputError
-from motivlab.readers.sheets import key
+from motivlab.readers.files import some, warn
+from motivlab.readers.sheets import key, tidy
 
 IGNORED = -1
 EVERYTHING_ELSE = "*"
 
-
-def event_number(event: Any) -> int:
-    return KINDS.index(checks.one_of("event", key(event), KINDS))
+Refuse = Callable[[int, str], NoReturn]  # takes a row and a cause
 
 
-def _key(name: Any) -> str:
-    """Codes 3, "03" and 3.0 are one code."""
-    whole = re.fullmatch(r"(\d+)(?:[.,]0*)?", str(name).strip())
-    return str(int(whole[1])) if whole else key(name)
+def code_key(name: Any) -> str:
+    """Codes 3, "03" and 3.0 are one code, as are 3.1 and "3,10"."""
+    if code := re.fullmatch(r"(\d+)(?:[.,](\d*))?", str(name).strip()):
+        return f"{code[1].lstrip('0') or 0}.{code[2] or ''}".rstrip("0").rstrip(".")
+    return key(name)
+
+
+def _meant(name: str) -> str | None:
+    """Return the known event that `name` misspells. As an event of its own, no measure would count it."""
+    near = difflib.get_close_matches(key(name), KNOWN, n=1, cutoff=0.82)
+    is_apart = key(name) in KNOWN or key(name)[-1:].isdigit() or re.search(r"_|\+", key(name))
+    return near[0] if near and not is_apart else None
 
 
 class Naming:
-    def __init__(self, names: Mapping[Any, str] | None, ignore: Iterable[Any] | str | int) -> None:
+    """Numbers each event by its place in `events`, and keeps count of what it was asked to leave out."""
+
+    def __init__(
+        self, names: Mapping[Any, str] | None, ignore: Iterable[Any] | str | int, start: Any = None
+    ) -> None:
         if not isinstance(names, Mapping | None):
             raise InputError(f"Event names must map yours to ours, as in {{'lever': 'press'}}; got {names!r}")
-        ignored = set(map(_key, [ignore] if isinstance(ignore, str | int) else ignore))
-        self._given = {_key(name): event_number(event) for name, event in (names or {}).items()}
-        if both := ignored & self._given.keys():
+        self.events = list(KNOWN)
+        self._places = {event: place for place, event in enumerate(KNOWN)} | {NO_EVENT: IGNORED}
+        self.given: dict[str, int] = {}
+        for name, event in (names or {}).items():
+            if not isinstance(event, str) or not any(map(str.isalpha, event)):
+                raise InputError(f"The event of {name!r} must be a word, such as 'press'; got {event!r}")
+            if key(name) != key(event) and (meant := _meant(event)):
+                raise InputError(f"Unknown event {event!r}. Did you mean {meant!r}?")
+            if self.given.setdefault(code_key(name), self._place(event)) != self._place(event):
+                raise InputError(f"Event {name!r} is named twice")
+        self._ignored = set(map(code_key, ignore if _is_list(ignore) else [ignore]))  # type: ignore[arg-type]
+        if both := self._ignored & self.given.keys():
             raise InputError(f"Event {min(both)!r} is both named and ignored")
-        self._numbers = {event: number for number, event in enumerate(KINDS)} | self._given
-        self._numbers |= dict.fromkeys(ignored, IGNORED)
-        self.kinds = [KINDS[number] for number in sorted(set(self._given.values()))]
+        self._start = None if start is None else code_key(start)
         self._left_out, self._seen = Counter[str](), set[str]()
 
-    def numbers(self, found: Any, refuse: Callable[[int, str], NoReturn]) -> NDArray[np.intp]:
-        """Return each row's place in `KINDS`, or `IGNORED`. `refuse` takes a row and a cause."""
+    def _place(self, event: str) -> int:
+        if key(event) not in self._places:
+            self._places[key(event)] = len(self.events)
+            self.events.append(tidy(event))
+        return self._places[key(event)]
+
+    def _number(self, name: str, spelling: str) -> int | None:
+        if name in self.given:
+            return self.given[name]
+        if name in self._ignored or name in (self._start, NO_EVENT):
+            return IGNORED
+        if EVERYTHING_ELSE in self._ignored:
+            return self._places[name] if name in KNOWN and not self.given else IGNORED
+        is_own = not self.given and any(map(str.isalpha, name)) and not _meant(name)
+        return self._place(spelling) if name in self._places or is_own else None
+
+    def numbers(self, found: Any, refuse: Refuse) -> tuple[NDArray[np.intp], NDArray[np.bool_]]:
+        """Return each row's place in `events`, or `IGNORED`, and whether it marks the start."""
         rows, spellings = pd.factorize(found)
-        keys, counts = list(map(_key, spellings)), np.bincount(rows)
-        numbers = [self._numbers.get(each, self._numbers.get(EVERYTHING_ELSE)) for each in keys]
+        keys, counts = list(map(code_key, spellings)), np.bincount(rows)
+        numbers = [self._number(name, str(spelling)) for name, spelling in zip(keys, spellings)]
         if unknown := [place for place, number in enumerate(numbers) if number is None]:
-            listed = ", ".join(f"{str(spellings[place])!r} ({counts[place]:,})" for place in unknown[:20])
+            first = spellings[unknown[0]]
+            listed = some(f"{str(spellings[place])!r} ({counts[place]:,})" for place in unknown)
             refuse(
                 int((rows == unknown[0]).argmax()),
-                f"unknown event {listed}. Name each as one of {', '.join(KINDS)}, or ignore it "
-                f"({EVERYTHING_ELSE!r} ignores all that aren't named)",
+                f"unknown event {listed}. Name each, as in {{{str(first)!r}: "
+                f"{_meant(str(first)) or 'press'!r}}}, as one of {', '.join(KNOWN)} or by a word of your "
+                f"own; or ignore it ({EVERYTHING_ELSE!r} ignores all that aren't named)",
             )
         self._seen.update(keys)
-        for each, number, count in zip(keys, numbers, counts):
-            self._left_out[each] += int(count) * (number == IGNORED)
-        places: NDArray[np.intp] = np.array(numbers, np.intp)[rows]
-        return places
+        for name, number, count in zip(keys, numbers, counts):
+            self._left_out[name] += int(count) * (number == IGNORED and name != NO_EVENT)
+        start = self._places.get(self._start or "")
+        starts = [name == self._start or self.given.get(name, "") == start for name in keys]
+        return np.array(numbers, np.intp)[rows], np.array(starts, bool)[rows]
 
-    def notes(self) -> list[str]:
-        notes = []
+    def add_notes(self, notes: list[str]) -> None:
         if left_out := +self._left_out:
-            listed = ", ".join(f"{name} ({count:,})" for name, count in left_out.most_common(20))
+            listed = some(f"{name} ({count:,})" for name, count in left_out.most_common())
             notes.append(f"Ignored {left_out.total():,} rows, as asked: {listed}.")
-        if absent := [name for name in self._given if name not in self._seen]:
-            notes.append(f"Named, but not in the file: {', '.join(absent)}.")
-        return notes
+        if self._seen and (absent := [name for name in self.given if name not in self._seen]):
+            note = f"Named, but not in the file: {some(absent)}."
+            if EVERYTHING_ELSE in self._ignored:  # a misspelt name would pass for an animal that did nothing
+                warn(notes, note)
+            else:
+                notes.append(note)
 
 
-def event_table(
-    source: object, names: Any, who: Any, times: Any, numbers: Any, notes: list[str], named: Iterable[str]
-) -> pd.DataFrame:
-    """Build the table from rows that are in order. `who` holds places in `names`."""
-    kept = numbers != IGNORED
-    if not kept.any():
-        raise InputError(f"{source} has none of the events asked for. {' '.join(notes)}".strip())
-    silent = [names[place] for place in np.flatnonzero(np.bincount(who[kept], minlength=len(names)) == 0)]
-    if silent:
-        notes = [*notes, f"Subjects without events, and so without rows: {', '.join(map(str, silent))}."]
-        warnings.warn(f"{source}: {notes[-1]}", stacklevel=3)  # means over subjects would be too high
-    table = pd.DataFrame(
-        {
-            "subject": pd.Series(list(names)).array.take(who[kept]),
-            "time": times[kept],
-            "event": pd.Series(KINDS).array.take(numbers[kept]),
-        }
-    )
-    table.attrs.update(notes=notes, source=str(source), silent_subjects=silent, kinds=tuple(named))
-    return table
+def _is_list(given: Any) -> bool:
+    return isinstance(given, Iterable) and not isinstance(given, str)

@@ -34,7 +34,11 @@ def read(tmp_path_factory):
 
     def read(text, **options):
         path.write_bytes(text.encode())
-        return list(motivlab.read_medpc(path, **options).itertuples(index=False, name=None))
+        return list(
+            motivlab.read_medpc(path, **options)[["subject", "time", "event"]].itertuples(
+                index=False, name=None
+            )
+        )
 
     return read
 
@@ -111,7 +115,7 @@ def test_damage_gives_a_message_or_an_ordered_table(read, start, removed, added)
         assert all(a[0] != b[0] or 0 <= a[1] <= b[1] for a, b in zip(found, found[1:]))  # noqa: RUF007
 
 
-def test_sessions_of_one_subject_stay_apart(read):
+def test_only_the_box_tells_unnamed_subjects_apart(read):
     arrays = {"Y": [1, -987.987, 77]}
     text = (
         session(0, arrays)
@@ -120,12 +124,11 @@ def test_sessions_of_one_subject_stay_apart(read):
         + session("M", arrays, date="01/01/26")
     )
     names = [row[0] for row in read(text, arrays={"Y": "press"})]
-    assert names == ["0, box 1", "0, box 2", "M, 01/02/26", "M, 01/01/26"]
+    assert names == ["0, box 1", "0, box 2", "M", "M"]
 
 
 def test_a_subject_without_events_is_not_lost_silently(read):
-    with pytest.warns(UserWarning, match="without events.*: B"):
-        assert read(TWO, arrays={"V": "reward"}) == [("A", 4, "reward")]
+    assert read(TWO, arrays={"V": "reward"}) == [("A", 4, "reward"), ("B", 0, "none")]
 
 
 CODED = {"array": "Y", "layout": "code+time", "codes": {1: "press"}}
@@ -142,7 +145,7 @@ CODED = {"array": "Y", "layout": "code+time", "codes": {1: "press"}}
         (TWO, {"arrays": ARRAYS, "counts": {"V": "G"}}, "V has 1 events, but G is 3"),
         (TWO, {"array": "Y", "layout": "time.code"}, "needs tick"),
         (
-            TWO.replace("11.000", " 0.000"),
+            TWO.replace("11.000", " 1.000"),
             {"arrays": ARRAYS},
             r"line 33 \(subject B\): array Y runs backwards",
         ),

@@ -107,7 +107,10 @@ def test_times(saved, stamps, options, expected):
         ("subject,time,event\n", "no rows"),
         ("subject,when,event\nA,1,press\n", "no column 'time'.*'when'"),
         ("subject,time,time,event\nA,1,2,press\n", "2 columns named 'time'"),
-        ("Title\n\n" + CLEAN + "\nA,1300,lick\n", "line 8: unknown event 'lick'"),
+        ("Title\n\n" + CLEAN + "\nA,1300,presss\n", "line 8: unknown event 'presss'"),
+        (CLEAN + "A,1300,7\n", "line 5: unknown event '7'"),
+        (CLEAN + "A,1300,rew", "line 5: .*cut off"),
+        (log("1767225600250"), "line 2: .*tick=0.001"),
         (CLEAN + "A,7,press\n", "line 5: the time of subject A runs backwards, from 1200.25 to 7"),
         (CLEAN + "A,13", "line 5: .*cut off"),
         (CLEAN + 'A,"13', "line 5: .*cut off"),
@@ -158,7 +161,7 @@ def test_excel(tmp_path):
     page.append([7.0, datetime.time(14, 0, 3, 500_000), "Reward"])
     book.save(path)
     assert rows(motivlab.read_events(path)) == [(7, 0, "press"), (7, 2.5, "reward")]
-    book.copy_worksheet(page).append([7, datetime.time(14, 1), "lick"])
+    book.copy_worksheet(page).append([7, datetime.time(14, 1), 7])
     book.save(path)
     with pytest.raises(InputError, match="state the sheet"):
         motivlab.read_events(path)

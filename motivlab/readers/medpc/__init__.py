@@ -1,0 +1,1 @@
+"""Med-PC text files: their sessions, headers and arrays."""
