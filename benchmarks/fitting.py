@@ -88,6 +88,14 @@ def reading(folder: Path) -> Iterator[Ratio]:
     yield Ratio("CPU seconds to read and fit 12 subjects from Med-PC", seconds(read_and_fit, 1), 5, True)
     times = [seconds(lambda path=path: motivlab.read_medpc(path, arrays=ARRAYS)) for path in (small, large)]
     yield Ratio("read_medpc: ten times the file / the file", times[1] / times[0], 12, True)
+    times, one = [], medpc_text(1)
+    for count in (100, 1_000):
+        (lab := folder / str(count)).mkdir()
+        for subject in range(count):
+            (lab / f"{subject}.txt").write_text(one.replace("R0", f"R{subject}"))
+        times.append(seconds(lambda lab=lab: motivlab.read_medpc(lab, arrays=ARRAYS), 2))
+    yield Ratio("read_medpc: 1,000 one-session files / 100", times[1] / times[0], 12, True)
+    yield Ratio("CPU seconds to read 1,000 one-session Med-PC files", times[1])
     times = []
     for count in (50_000, 500_000):
         places = np.arange(count)

@@ -61,7 +61,7 @@ def rewards_of(session: Session, lever: str, reward: str | None) -> NDArray[np.f
         return np.append(-np.inf, presses)[np.searchsorted(presses, rewards, "right")]
 
     is_second = last("press2") > last("press", "active")
-    return rewards.compress((is_second == (lever == "press2")) & (lever != "inactive"))
+    return np.asarray(rewards[(is_second == (lever == "press2")) & (lever != "inactive")])
 
 
 def edges(end: float, bin_seconds: float) -> NDArray[np.float64]:

@@ -1,5 +1,6 @@
 """The text of a Med-PC file: sessions, each with a header, scalars and arrays."""
 
+import contextlib
 import re
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,6 +17,7 @@ END_MARK = -987.987  # with which a program seals an array
 
 _HEADERS = "start date|end date|subject|experiment|group|box|start time|end time|msn"
 _NUMBER = r"[-+]?\d+(?:[.,]\d*)?(?:e[-+]?\d+)?"
+_FINITE = re.compile(r"[-+]?\d{1,99}(?:\.\d*)?(?:e[-+]?\d\d?)?", re.IGNORECASE)
 _ROW = re.compile(rf"[\s;]*(\d+):((?:[\s;]+{_NUMBER})+)[\s;]*", re.IGNORECASE)
 _VARIABLE = re.compile(rf"[\s;]*([a-z]):[\s;]*({_NUMBER})?[\s;]*", re.IGNORECASE)
 _HEADER = re.compile(rf"[\s;]*({_HEADERS}) ?:(.*)", re.IGNORECASE)
@@ -45,18 +47,24 @@ class Variable:
         words = [self.scalar.replace(",", ".")] if self.scalar else []
         self.rows = []
         for first, block in self.blocks:
-            for number, line in enumerate(block.split("\n"), first):
-                if not (row := _ROW.fullmatch(line)):
+            for number, line in enumerate(block.replace(",", ".").replace(";", " ").split("\n"), first):
+                index, _, rest = line.partition(":")
+                if not (row := rest.split()):
                     self.session.refuse_line(number, line)
-                if int(row[1]) != len(words):
-                    cause = f"this row starts at index {row[1]}, but the rows before hold {len(words)} values"
-                    self.session.refuse(number, cause)
+                if index.strip() != str(len(words)) and float(index) != len(words):
+                    cause = f"this row starts at index {index.strip()}, but the rows before hold {len(words)}"
+                    self.session.refuse(number, f"{cause} values")
                 self.rows.append((len(words), number))
-                words += row[2].replace(",", ".").replace(";", " ").split()
+                words += row
         return words
 
     def values(self) -> NDArray[np.float64]:
-        return np.array(self.words, float)
+        words = self.words
+        with contextlib.suppress(ValueError):
+            if np.isfinite(values := np.array(words, float)).all():
+                return values
+        index = next(i for i, word in enumerate(words) if not _FINITE.fullmatch(word))
+        return self.session.refuse_line(self.line_of(index), words[index])
 
     def line_of(self, index: int) -> int:
         return max((line for first, line in self.rows if first <= index), default=self.line)
@@ -157,7 +165,7 @@ def check_end(sessions: list[Session], ending: str) -> None:
         refuse(end, f"there is no array or scalar {', '.join(lost)}. The file may be cut off")
     others = [each.variables[letter] for each in alike[-_COMPARED:] if letter in each.variables]
     if len({len(each.words) for each in others}) == 1 and len(final.words) < len(others[0].words):
-        is_padded = any(float(each.words[-1]) == 0 for each in others)
+        is_padded = any(each.values()[-1] == 0 for each in others)
         reaches_padding = bool(places) and (final.values()[-1] == 0 or is_end_mark(final.values()[-1]))
         row_starts = [first for first, _ in others[0].rows]
         ends_a_short_row = ending[-1] == "\n" and len(final.words) not in row_starts
