@@ -12,4 +12,4 @@ from .fitting.models import Model as Model
 from .fitting.recovery.recover import recover as recover
 from .readers.choices import read_choices as read_choices
 from .readers.events import read_events as read_events
-from .readers.medpc import read_medpc as read_medpc
+from .readers.medpc.reader import read_medpc as read_medpc
