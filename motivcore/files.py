@@ -68,7 +68,7 @@ class Output:
             self._note(name, [each for each in (file, scratch) if each.exists()])
 
     def may_write(self, name: str) -> bool:
-        file, noted = self.folder / name, self.folder / CHECKSUMS / name
+        file, noted = self.folder / name, self._checksums(name)
         if not os.path.lexists(file):
             return True
         return file.is_file() and noted.is_file() and _checksum(file) in noted.read_bytes().split()
@@ -82,23 +82,26 @@ class Output:
         """Delete those of these files that are ours."""
         for name in filter(self.may_write, names):
             (self.folder / name).unlink(missing_ok=True)
-            (self.folder / CHECKSUMS / name).unlink(missing_ok=True)
+            self._checksums(name).unlink(missing_ok=True)
 
     def adopt(self, names: Iterable[str], last: str) -> None:
         """Take as ours what motivlab 0.1.0, which kept no checksums, wrote here, ending with the file `last`.
 
         A file that is newer than `last` has been edited.
         """
-        if not (self.folder / last).is_file() or (self.folder / CHECKSUMS / last).exists():
+        if not (self.folder / last).is_file() or self._checksums(last).exists():
             return
         latest = (self.folder / last).stat().st_mtime + _SECONDS_TO_COPY
         for name in (*names, last):
             if (file := self.folder / name).is_file() and file.stat().st_mtime <= latest:
                 self._note(name, [file])
 
+    def _checksums(self, name: str) -> Path:
+        return self.folder / CHECKSUMS / f"{name}.sha256"
+
     def _note(self, name: str, versions: Iterable[Path]) -> None:
         (self.folder / CHECKSUMS).mkdir(exist_ok=True)
-        with replacing(self.folder / CHECKSUMS / name) as scratch:
+        with replacing(self._checksums(name)) as scratch:
             scratch.write_bytes(b"\n".join(map(_checksum, versions)))
 
 

@@ -187,6 +187,20 @@ def test_only_code_of_ours_that_the_run_used_stops_it(tmp_path, monkeypatch, fil
         assert len(run(subjects=4, out=tmp_path / "out").subjects) == 4
 
 
+def test_code_behind_a_packages_lazy_name_counts_as_used(tmp_path, monkeypatch):
+    (package := tmp_path / "agents").mkdir()
+    texts = {
+        "__init__.py": "",
+        "__init__.pyi": "from .rule import step as step",
+        "rule.py": "",
+        "other.py": "",
+    }
+    for name, text in (texts | {"user.py": "from agents import step"}).items():
+        (package / name).write_text(text)
+    monkeypatch.setattr(source, "_ROOT", tmp_path)
+    assert list(source.used_by(["agents.user"])) == ["motivlab's agents/rule.py", "motivlab's agents/user.py"]
+
+
 def test_only_a_library_that_the_run_used_stops_it(tmp_path, monkeypatch):
     run(out=tmp_path)
     for name in ("torch", "stable-baselines3", "motivlab"):

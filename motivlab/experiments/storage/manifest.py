@@ -61,6 +61,9 @@ def merged(path: Path, old: Manifest, new: Manifest, started: Collection[str]) -
     cells = kept + [entry for entry in new["cells"] if entry["key"] not in keys]
     codes = old["code"] | new["code"]
     settings = new["settings"] | {"varied": old["settings"]["varied"]}
+    settings["task"] = _united(
+        old["settings"]["task"], settings["task"]
+    )  # agents bring measures of their own
     if "conditions" in settings:
         both = old["settings"].get("conditions", []) + settings["conditions"]
         by_label = {_spelling(each["labels"]): each for each in both}
@@ -71,6 +74,14 @@ def merged(path: Path, old: Manifest, new: Manifest, started: Collection[str]) -
         "cells": cells,
         "code": {entry["code"]: codes[entry["code"]] for entry in cells},
     }
+
+
+def _united(old: Any, new: Any) -> Any:
+    if isinstance(old, dict) and isinstance(new, dict):
+        return old | {name: _united(old.get(name), each) for name, each in new.items()}
+    if isinstance(old, list) and isinstance(new, list | tuple):
+        return old + [each for each in new if each not in old]
+    return new
 
 
 def _causes(old: Manifest, new: Manifest) -> Iterator[str]:

@@ -109,6 +109,15 @@ def _imported(statement: ast.Import | ast.ImportFrom, *, is_lazy: bool) -> Itera
         module = getattr(statement, "module", None) or alias.name
         if module.partition(".")[0] in OWN_PACKAGES:
             if isinstance(statement, ast.ImportFrom):  # a bare `import` of ours only registers env ids
-                yield f"{module}.{alias.name}" if _file(f"{module}.{alias.name}") else module
+                yield _home(module, alias.name)
         elif module.partition(".")[0] in LIBRARIES and not is_lazy:
             yield module
+
+
+def _home(module: str, name: str) -> str:
+    """Return the module that defines a name. A package that exports lazily lists its names in a stub."""
+    if (stub := _ROOT.joinpath(*module.split("."), "__init__.pyi")).is_file():
+        for each in ast.parse(stub.read_bytes()).body:
+            if isinstance(each, ast.ImportFrom) and each.module and name in (one.name for one in each.names):
+                return _home(f"{module}.{each.module}", name)
+    return f"{module}.{name}" if _file(f"{module}.{name}") else module
