@@ -4,13 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from gym_vigor import schedules
 from gym_vigor.chamber import LEVER_ACTIONS, OTHER, POKE, PRESS, PRESS2, START, Chamber, state_rule
 from gym_vigor.equations import latency_cost_rule
-from gym_vigor.schedules import IN_PYTHON, MAX_STAGES, Lever, chance_rule, memory_rule
-from motivcore import records
+from motivcore import records, schedules
 from motivcore.jit import kernel, rule
 from motivcore.kernels import EnvKernels
+from motivcore.schedules import IN_PYTHON, MAX_STAGES, Lever, chance_rule, memory_rule
 from motivcore.streams import uniform
 
 # An action's flag has its number. "pellet2" marks those pellets that the second lever delivered.

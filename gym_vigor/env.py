@@ -14,6 +14,7 @@ from gym_vigor.totals import DESCRIPTIONS, EVENT_TABLE, HEADLINE, counts, rates
 from motivcore import checks, records
 from motivcore.env import KernelEnv
 from motivcore.kernels import EnvKernels, batched
+from motivcore.schedules import IN_PYTHON, answer, kind_of
 from motivcore.tasks import Columns, Totals
 
 Observation = NDArray[np.float32]
@@ -179,26 +180,19 @@ class FreeOperantEnv(KernelEnv):
 
     def _adopt(self, chamber: Chamber) -> None:
         self.chamber = chamber
-        self._is_in_python = schedules.IN_PYTHON in map(schedules.kind_of, chamber.levers)
+        self._is_in_python = IN_PYTHON in map(kind_of, chamber.levers)
         self._has_breakpoint |= any(isinstance(each, schedules.ProgressiveRatio) for each in chamber.levers)
 
     def _tell_chance(self, choice: int, latency: float) -> None:
         if choice in LEVER_ACTIONS and not self._kernels.records["pellet"].item():
             i = LEVER_ACTIONS.index(choice)
             schedule, (presses, pellets, since_press, since_pellet) = self.chamber.levers[i], self.levers[i]
-            chance = schedule.chance(
-                Lever(presses + 1, pellets, since_press + latency, since_pellet + latency)
-            )
-            self._kernels.records["told_chance"] = _fraction(schedule, "chance", chance)
+            lever = Lever(presses + 1, pellets, since_press + latency, since_pellet + latency)
+            self._kernels.records["told_chance"] = answer(schedule, "chance", lever)
 
     def _show_memories(self, observation: Observation) -> None:
         for i, (schedule, lever) in enumerate(zip(self.chamber.levers, self.levers)):
-            observation[self._n_actions + 1 + i] = _fraction(schedule, "memory", schedule.memory(lever))
-
-
-def _fraction(schedule: schedules.Schedule, method: str, value: Any) -> float:
-    value = float(value) if isinstance(value, bool | np.bool_) else value
-    return checks.probability(f"What {type(schedule).__name__}.{method} returns", value)
+            observation[self._n_actions + 1 + i] = answer(schedule, "memory", lever)
 
 
 def spaces(chamber: Chamber) -> tuple[gym.spaces.Box, gym.Space[Any]]:

@@ -10,6 +10,7 @@ from gym_vigor import schedules
 from gym_vigor.events import By, Session, reinforcer, sessions, tidy
 from gym_vigor.measures import counting
 from motivcore import checks
+from motivcore.schedules import BuiltIn
 
 
 def breakpoints(
@@ -47,7 +48,7 @@ def breakpoints(
     return tidy(parts)
 
 
-def _completions(session: Session, progression: schedules.BuiltIn, lever: str, reward: str | None) -> Any:
+def _completions(session: Session, progression: BuiltIn, lever: str, reward: str | None) -> Any:
     """Return the times at which ratios were completed."""
     rewards = counting.rewards_of(session, lever, reward)
     presses = session.when(lever)

@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import bdtr, bdtrc
 
 from gym_vigor import schedules
+from motivcore.schedules import BuiltIn
 from motivlab.fitting.latencies.presses import Presses
 
 # Each sign must be both beyond chance and large enough to matter.
@@ -31,9 +32,7 @@ def looks_binned(data: Presses) -> bool:
     return bool(none == 0 and one > two and bdtr(two, one + two, 0.5) < 0.05)
 
 
-def diagnose(
-    data: Presses, schedule: schedules.BuiltIn | None, pause_share: float, misfit: float
-) -> list[str]:
+def diagnose(data: Presses, schedule: BuiltIn | None, pause_share: float, misfit: float) -> list[str]:
     found, count = [], len(data.intervals)
     if schedule and _breaks_schedule(data, schedule):
         expected = f"should earn about {data.presses / schedule.values[0]:,.0f} rewards"
@@ -49,7 +48,7 @@ def diagnose(
     return found
 
 
-def _breaks_schedule(data: Presses, schedule: schedules.BuiltIn) -> bool:
+def _breaks_schedule(data: Presses, schedule: BuiltIn) -> bool:
     ratio = schedule.values[0]
     if abs(data.rewards - data.presses / ratio) <= 1 + _SMALL_SHORTFALL * data.presses / ratio:
         return False

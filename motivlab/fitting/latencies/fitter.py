@@ -12,6 +12,7 @@ from gym_vigor import events, schedules
 from gym_vigor.chamber import Chamber
 from motivcore import checks
 from motivcore.checks import InputError
+from motivcore.schedules import BuiltIn
 from motivlab.fitting import intervals, optimiser, tables
 from motivlab.fitting.latencies import presses
 from motivlab.fitting.latencies.coordinates import Plane
@@ -44,7 +45,7 @@ _LEFT_OUT = {
 }
 
 
-def ratio_schedule(schedule: Any) -> schedules.BuiltIn:
+def ratio_schedule(schedule: Any) -> BuiltIn:
     if schedule is None:
         raise InputError("Fitting response times needs the schedule, such as FR5 or RR10")
     levers = schedules.parse(schedule)
@@ -53,7 +54,7 @@ def ratio_schedule(schedule: Any) -> schedules.BuiltIn:
             f"The vigor model has no likelihood for {'/'.join(map(str, levers))}: its law of latencies holds "
             "only where a press's worth doesn't depend on when it comes. Allowed: FR and RR, on one lever"
         )
-    assert isinstance(levers[0], schedules.BuiltIn)
+    assert isinstance(levers[0], BuiltIn)
     return levers[0]
 
 
@@ -116,7 +117,7 @@ class LatencyFitter:
 def _fit_one(
     plane: Plane,
     span: tuple[float, float],
-    schedule: schedules.BuiltIn | None,
+    schedule: BuiltIn | None,
     data: Presses,
     pulse: Callable[[], None],
 ) -> Outcome:
