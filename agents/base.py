@@ -55,6 +55,9 @@ class Agent(_Declaring):
         env: InitVar[Env] = field(kw_only=False)
         seed: int | None = None
 
+    held_by_default: ClassVar[tuple[str, ...]] = ()  # inherited parameters that are no longer `free`
+
+    _probabilities_match_act: ClassVar[bool] = True
     _parameters: ClassVar[dict[str, Parameter]] = {}
     _computed: ClassVar[tuple[str, ...]] = ()  # parameters that a subclass overrides with a property
     _FOR_SUBCLASSES: ClassVar[tuple[str, ...]] = ()  # arguments of `__init__` that are no parameters
@@ -69,6 +72,11 @@ class Agent(_Declaring):
                 setattr(cls, name, cls._parameters[name])
             elif not isinstance(override, Parameter):
                 cls._computed += (name,)
+        # As Python drops `__hash__` after a new `__eq__`, a new way of choosing needs its own probabilities.
+        if vars(cls).keys() & {"action_probabilities", "likelihood_kernel"}:
+            cls._probabilities_match_act = True
+        elif vars(cls).keys() & {"act", "act_kernel"}:
+            cls._probabilities_match_act = False
         found = None
         if is_batched(cls.__init__):
             found = parameters.signature(cls.__init__, cls.declared_parameters())
@@ -134,6 +142,19 @@ class Agent(_Declaring):
 
     def check_env(self, env: Env) -> None:
         """Refuse an env that this agent can't run in. The runner asks before each run."""
+
+    def check_probabilities(self) -> None:
+        """Refuse to be fitted without probabilities, or with those that were written for another `act`."""
+        name, own = type(self).__name__, getattr(self, "action_probabilities", None)
+        if own is None or (is_batched(own) and getattr(self, "likelihood_kernel", None) is None):
+            raise checks.InputError(
+                f"{name} can't be fitted to choices: it has no action_probabilities(observation)"
+            )
+        if not self._probabilities_match_act or (is_batched(own) and not is_batched(self.act)):
+            raise checks.InputError(
+                f"{name} changes how actions are chosen but inherits their probabilities; "
+                "give it its own action_probabilities, or likelihood_kernel"
+            )
 
     def kernels(self) -> AgentKernels | None:
         """Return what the compiled loop runs in place of this agent's methods, if there is such a thing."""

@@ -29,7 +29,14 @@ class RedishAgent(TabularAgent):
     cue = "dose"  # the flag of `info` that marks a dose
 
     dopamine_surge: float = parameter(
-        default=1.0, low=0, fit=(0, 20), symbol="D", meaning="The least prediction error that a dose causes"
+        default=1.0,
+        low=0,
+        fit=(0, 20),
+        typical=(0.2, 3),
+        free=True,
+        reward_power=1,
+        symbol="D",
+        meaning="The least prediction error that a dose causes",
     )
 
     @property

@@ -18,8 +18,8 @@ from scipy import optimize, stats
 import motivlab
 from benchmarks.timing import Ratio, seconds
 from motivlab.fitting.choices import histories, spaces
-from motivlab.fitting.choices.candidates import Candidates
-from motivlab.fitting.ranges import checked_ranges
+from motivlab.fitting.choices.likelihood import Likelihood
+from motivlab.fitting.ranges import Range
 
 ENV = "AddictionLinear-v0"
 ONE_CORE: dict[str, Any] = {"workers": 1, "progress": False}
@@ -52,9 +52,7 @@ def pass_over_simulation(agent: str, fixed: dict[str, Any], steps: int, count: i
     (history,) = histories.histories(
         simulate(1, True).steps, spaces.spaces_of(env), np.zeros(steps, bool), None
     )
-    score = Candidates(agent, env, checked_ranges(["discount"]), fixed, 0, history).scorer(
-        history, lambda: None
-    )
+    score = Likelihood(agent, env, {"discount": Range(0, 1)}, fixed, 0, history).scorer(history)
     points = np.linspace(0.8, 0.95, count)[:, None]
     return seconds(lambda: score.log_likelihoods(points), 7) / seconds(simulate, 7)
 

@@ -29,6 +29,10 @@ class Parameter:
     whole: bool
     fit: tuple[float, float] | None
     scale: Scale
+    typical: tuple[float, float] | None
+    free: bool
+    noise: bool
+    reward_power: int
     none: float | Callable[[Any], float] | None
     changeable: bool
     name: str = ""
@@ -82,6 +86,10 @@ def parameter(
     whole: bool = False,
     fit: tuple[float, float] | None = None,
     scale: Scale | None = None,
+    typical: tuple[float, float] | None = None,
+    free: bool = False,
+    noise: bool = False,
+    reward_power: int = 0,
     none: float | Callable[[Any], float] | None = None,
     changeable: bool = True,
 ) -> Any:
@@ -98,6 +106,12 @@ def parameter(
         fit: The range that a fit searches. By default `low` to `high`, where both are given.
         scale: The scale on which subjects are taken to vary normally. By default "logit" from 0 to 1, "log"
             for other parameters that can't be negative, and otherwise "linear".
+        typical: The range from which `recover` draws its subjects. By default that of `fit`.
+        free: Whether it is fitted where the user doesn't say what is free.
+        noise: Whether it is the noise of a choice rule, which is fitted unless the user fixes it. Of
+            several, each stands for another rule, and one is fitted.
+        reward_power: 1 for an amount of reward, and -1 for what multiplies one, as an inverse temperature
+            does. `fit` is then for rewards of size 1, and is moved to suit each subject's.
         none: What None stands for, if it is allowed: a value, or a function of the agent.
         changeable: False for a parameter that sizes the agent's tables, and so is set once.
     """
@@ -112,6 +126,10 @@ def parameter(
         whole=whole,
         fit=fit or ((low, high) if -math.inf < low < high < math.inf else None),
         scale=scale or ("logit" if (least, high) == (0, 1) else "log" if least >= 0 else "linear"),
+        typical=typical,
+        free=free,
+        noise=noise,
+        reward_power=reward_power,
         none=none,
         changeable=changeable,
     )

@@ -92,9 +92,10 @@ class DualAgent(TabularAgent):
     """
 
     act_kernel, observe_kernel, likelihood_kernel = act, observe, likelihood
+    held_by_default = ("learning_rate",)
 
     mb_weight: float = parameter(
-        default=0.6, low=0, high=1, symbol="β", meaning="Weight of the plan against the habit"
+        default=0.6, low=0, high=1, free=True, symbol="β", meaning="Weight of the plan against the habit"
     )
     planning_budget: int = parameter(
         default=50,
@@ -106,10 +107,14 @@ class DualAgent(TabularAgent):
         meaning="Backups in a plan",
     )
     model_decay: float = parameter(
-        default=0.01, low=0, high=1, meaning="Share of each count that fades in a step"
+        default=0.01, low=0, high=1, typical=(0, 0.1), meaning="Share of each count that fades in a step"
     )
     planning_temperature: float = parameter(
-        default=1.0, low=1e-9, fit=(0.01, 100), meaning="How evenly the planner spreads its backups"
+        default=1.0,
+        low=1e-9,
+        fit=(0.01, 100),
+        reward_power=1,
+        meaning="How evenly the planner spreads its backups",
     )
     likelihood_samples: int = parameter(
         default=20, low=1, high=MAX_BUDGET, whole=True, meaning="Plans over which a fit averages"

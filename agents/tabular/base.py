@@ -12,7 +12,7 @@ from motivcore.jit import kernel, rule
 from motivcore.streams import below, uniform, weighted
 
 DEFAULT_EPSILON = 0.1
-_ROUNDING = 1e-12  # values reached in a different order differ by less than this share, and are still tied
+ROUNDING = 1e-12  # values reached in a different order differ by less than this share, and are still tied
 
 
 @rule
@@ -28,7 +28,7 @@ def _weight(agent: Any, action: int, best: float) -> Any:
     """Softmax. At an infinite inverse temperature the best actions share all the weight."""
     gap = agent.action_values[action] - best
     if agent.inverse_temperature == math.inf:
-        return 1.0 * (gap >= -_ROUNDING * abs(best))
+        return 1.0 * (gap >= -ROUNDING * abs(best))
     return math.exp(agent.inverse_temperature * gap)
 
 
@@ -117,16 +117,31 @@ class TabularAgent(DiscreteAgent):
     act_kernel, likelihood_kernel = act, likelihood
 
     learning_rate: float = parameter(
-        default=0.05, low=0, high=1, fit=(0.001, 1), symbol="α", meaning="Share of each error that is learned"
+        default=0.05,
+        low=0,
+        high=1,
+        fit=(0.001, 1),
+        typical=(0.05, 0.8),
+        free=True,
+        symbol="α",
+        meaning="Share of each error that is learned",
     )
     discount: float = parameter(
-        default=0.9, low=0, high=1, symbol="γ", meaning="Worth of a reward that is one step further off"
+        default=0.9,
+        low=0,
+        high=1,
+        typical=(0.5, 0.95),
+        symbol="γ",
+        meaning="Worth of a reward that is one step further off",
     )
     inverse_temperature: float | None = parameter(
         default=None,
         none=math.inf,
         low=0,
         fit=(0.01, 1000),
+        typical=(1, 10),
+        noise=True,
+        reward_power=-1,
         meaning="Sharpness of softmax choice; None takes the best action",
     )
     epsilon: float | None = parameter(
@@ -134,6 +149,8 @@ class TabularAgent(DiscreteAgent):
         none=_usual_epsilon,
         low=0,
         high=1,
+        typical=(0.05, 0.3),
+        noise=True,
         symbol="ε",
         meaning="Probability of a random action; None is 0.1, or 0 under softmax",
     )

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.kernel_agent import Internal
-from agents.tabular.base import TabularAgent, best_value, choose, explores, look_up, probability_of
+from agents.tabular.base import ROUNDING, TabularAgent, best_value, choose, explores, look_up, probability_of
 from motivcore import checks, records
 from motivcore.jit import kernel, rule
 
@@ -22,12 +22,23 @@ def _evaluate(agent: Any, state: int) -> None:
 
 
 @rule
-def _greedy(agent: Any, state: int) -> int:
+def _find_greedy(agent: Any, state: int) -> int:
+    """List the best actions in `weights`, and return how many tie. They count alike, whatever their order."""
     _evaluate(agent, state)
-    best, action = best_value(agent, agent.q[state]), 0
-    while agent.q[state, action] < best:
-        action += 1
-    return action
+    best, count = best_value(agent, agent.q[state]), 0
+    for action in range(agent.n_actions):
+        if agent.q[state, action] >= best - ROUNDING * abs(best):
+            agent.weights[count] = action
+            count += 1
+    return count
+
+
+@rule
+def _greedy_mean(agent: Any, by_action: Any, count: int) -> Any:
+    total = 0.0
+    for place in range(count):
+        total += by_action[int(agent.weights[place])]
+    return total / count
 
 
 @kernel
@@ -51,17 +62,19 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
     for agent, step in zip(subjects, steps):
         state, action, after = step.state, step.action, step.next_state
         future = 0.0 if step.terminated else agent.discount
-        agent.chosen_value, next_action = agent.q[state, action], _greedy(agent, after)
-        agent.prediction_error = step.reward + future * agent.q[after, next_action] - agent.chosen_value
+        agent.chosen_value, ties = agent.q[state, action], _find_greedy(agent, after)
+        agent.prediction_error = step.reward + future * best_value(agent, agent.q[after]) - agent.chosen_value
         for later in range(agent.n_states):
-            target = future * ((later == after) + agent.occupancy[after, next_action, later])
+            target = future * ((later == after) + _greedy_mean(agent, agent.occupancy[after, :, later], ties))
             agent.occupancy[state, action, later] += agent.learning_rate * (
                 target - agent.occupancy[state, action, later]
             )
         agent.expected_reward[state, action] += agent.learning_rate * (
             step.reward - agent.expected_reward[state, action]
         )
-        agent.state_reward[state] = agent.expected_reward[state, _greedy(agent, state)]
+        agent.state_reward[state] = _greedy_mean(
+            agent, agent.expected_reward[state], _find_greedy(agent, state)
+        )
 
 
 class SuccessorAgent(TabularAgent):

@@ -1,17 +1,29 @@
 """95% profile-likelihood intervals: how far each quantity can go before the likelihood drops too far."""
 
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 import numpy as np
 from scipy import optimize
 
 from motivlab.fitting.optimiser import Floats, Surface, climb
+from motivlab.fitting.ranges import Estimate, Range
 
 _SLACK = 0.01
 _EDGE = 1e-3
 _RIDGE = 0.2
 _NOISE_POINTS = 8
+
+
+def estimates(surface: Surface, ranges: Mapping[str, Range]) -> dict[str, Estimate]:
+    """Return the estimate of each parameter of a surface whose axes are these ranges."""
+    axes, faces = np.eye(len(ranges)), [each.open_ends for each in ranges.values()]
+    found, all_ends = {}, extremes(surface, axes)
+    peak = surface.best()[0]
+    for index, ((name, scale), ends) in enumerate(zip(ranges.items(), all_ends)):
+        best, low, high = (float(scale.at(point[index])) for point in (peak, *ends))
+        found[name] = Estimate.judged(best, low, high, open_sides(surface, ends, axes[index], faces), scale)
+    return found
 
 
 def extremes(surface: Surface, directions: Floats) -> list[tuple[Floats, Floats]]:
@@ -29,7 +41,7 @@ def extremes(surface: Surface, directions: Floats) -> list[tuple[Floats, Floats]
             break
         if surface.is_smooth:  # the way to an interval's end led over a higher peak
             climb(surface, surface.best()[0])
-    inside = _plausible(surface)
+    inside = plausible(surface)
     return [(inside[along.argmin()], inside[along.argmax()]) for along in directions @ inside.T]
 
 
@@ -70,7 +82,8 @@ def _is_stopped(surface: Surface, end: Floats, side: Floats, open_faces: Sequenc
     return bool((pull * outwards)[is_open].max() > _RIDGE * np.linalg.norm(side))
 
 
-def _plausible(surface: Surface) -> Floats:
+def plausible(surface: Surface) -> Floats:
+    """Return the points seen so far that lie within the 95% region."""
     points, values = surface.seen()
     inside: Floats = points[values >= values.max() - surface.drop - _SLACK]
     return inside
@@ -112,7 +125,7 @@ def _by_newton(surface: Surface, sides: Floats, covariance: Floats) -> list[Floa
         points[is_due] += steps
         is_due &= ~is_settled
     # A plausible point further out belongs to another peak.
-    is_settled &= (_plausible(surface) @ sides.T).max(axis=0) < (points * sides).sum(axis=1) + 0.1 * np.sqrt(
+    is_settled &= (plausible(surface) @ sides.T).max(axis=0) < (points * sides).sum(axis=1) + 0.1 * np.sqrt(
         widths
     )
     return list(sides[~is_settled])
@@ -122,7 +135,7 @@ def _push(surface: Surface, side: Floats, covariance: Floats) -> bool:
     """Go as far towards `side` as the likelihood allows, with SLSQP. Say whether that worked."""
     peak, level = surface.best()
     scale, width = np.sqrt(np.diag(covariance)), np.sqrt(side @ covariance @ side)
-    inside = _plausible(surface)
+    inside = plausible(surface)
     guess = np.clip(peak + np.sqrt(2 * surface.drop) * covariance @ side / width, 0, 1)
     furthest = inside[(inside @ side).argmax()]
     if furthest @ side >= np.maximum(side, 0).sum():
@@ -152,7 +165,7 @@ def _feel_out(surface: Surface, sides: Sequence[Floats]) -> None:
     """Step outwards from the furthest plausible points, in strides that shrink where they fail."""
     rng, tries = np.random.default_rng(0), 4 * surface.size
     ways = np.array([side / np.linalg.norm(side) for side in sides])
-    inside = _plausible(surface)
+    inside = plausible(surface)
     strides = np.maximum(np.ptp(inside @ ways.T, axis=0), 0.01)
     for _ in range(40):
         along = inside @ ways.T
@@ -169,7 +182,7 @@ def _feel_out(surface: Surface, sides: Sequence[Floats]) -> None:
             outwards = strides[index] * (np.arange(tries) + 1) / tries - lean @ way
             points.append(start + lean + np.outer(outwards, way))
         surface(np.concatenate(points))
-        inside = _plausible(surface)
+        inside = plausible(surface)
         gain = (inside @ ways.T).max(axis=0) - reach
         strides[is_due] *= np.where(gain > 0.6 * strides, 2, np.where(gain > 0.2 * strides, 0.5, 0.25))[
             is_due

@@ -5,8 +5,10 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from motivcore import checks
+from motivcore.parameters import Parameter
 
 _LOGARITHMIC = 100  # a positive range that spans this factor is searched on a log scale
 _MOST_OF_A_RANGE = 0.8
@@ -19,6 +21,7 @@ class Range(NamedTuple):
     is_whole: bool = False
     limits: tuple[float, float] | None = None  # the values that are possible, where they are declared
     reward_power: int = 0  # the range is for rewards of size 1, and goes with this power of their size
+    may_be_lapse_rate: bool = False
 
     def for_rewards_of(self, size: float) -> "Range":
         """Move the range so that a fit doesn't depend on the unit of reward."""
@@ -54,18 +57,12 @@ class Range(NamedTuple):
         return high - low >= _MOST_OF_A_RANGE * (self.high - self.low)
 
 
-_UNIT, _POSITIVE = (0.0, 1.0), (0.0, math.inf)
-RANGES = {
-    "learning_rate": Range(0.001, 1, limits=_UNIT),
-    "discount": Range(0, 1, limits=_UNIT),
-    "epsilon": Range(0, 1, limits=_UNIT),
-    "inverse_temperature": Range(0.01, 1000, limits=_POSITIVE, reward_power=-1),
-    "mb_weight": Range(0, 1, limits=_UNIT),
-    "model_decay": Range(0, 1, limits=_UNIT),
-    "planning_budget": Range(1, 200, is_whole=True, limits=_POSITIVE),
-    "planning_temperature": Range(0.01, 100, limits=_POSITIVE, reward_power=1),
-    "dopamine_surge": Range(0, 20, limits=_POSITIVE, reward_power=1),
-}
+def values_at(ranges: Mapping[str, Range], points: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Turn rows of places from 0 to 1 into rows of the parameters' values."""
+    values = np.empty(points.shape)
+    for index, each in enumerate(ranges.values()):
+        values[:, index] = each.at(points[:, index])
+    return values
 
 
 def stated_ranges(free: Any) -> dict[str, Any]:
@@ -77,21 +74,21 @@ def stated_ranges(free: Any) -> dict[str, Any]:
     )
 
 
-def checked_ranges(free: Any) -> dict[str, Range]:
-    ranges = {}
-    for name, bounds in stated_ranges(free).items():
-        if bounds is None and name in RANGES:
-            ranges[name] = RANGES[name]
-            continue
-        is_whole = isinstance(bounds, range) or (name in RANGES and RANGES[name].is_whole)
-        if isinstance(bounds, range):
-            bounds = bounds.start, bounds.stop - 1
-        if not isinstance(bounds, list | tuple) or len(bounds) != 2:
-            raise checks.InputError(f"{name} needs a range to search, as in free={{{name!r}: (0, 1)}}")
-        low = checks.number(f"The low end of {name}", bounds[0])
-        high = checks.number(f"The high end of {name}", bounds[1], above=low)
-        ranges[name] = Range(low, high, is_whole, RANGES[name].limits if name in RANGES else None)
-    return ranges
+def checked_range(name: str, bounds: Any, declared: Parameter | None) -> Range:
+    """The user's `bounds` are in the data's own unit of reward. Without them, the declaration says where."""
+    is_whole, reward_power = isinstance(bounds, range) or bool(declared and declared.whole), 0
+    if isinstance(bounds, range):
+        bounds = bounds.start, bounds.stop - 1
+    elif bounds is None and declared:
+        bounds, reward_power = declared.fit, declared.reward_power
+    if not isinstance(bounds, list | tuple) or len(bounds) != 2:
+        raise checks.InputError(f"{name} needs a range to search, as in free={{{name!r}: (0, 1)}}")
+    low = checks.number(f"The low end of {name}", bounds[0])
+    high = checks.number(f"The high end of {name}", bounds[1], above=low)
+    if declared is None:
+        return Range(low, high, is_whole)
+    limits = max(declared.low, declared.above), declared.high
+    return Range(low, high, is_whole, limits, reward_power, declared.noise and limits == (0, 1))
 
 
 class Estimate(NamedTuple):

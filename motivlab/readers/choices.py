@@ -92,10 +92,14 @@ def _choices(table: Sheet, names: _Names, missed: Codes, decimal: str | None) ->
     lines, action = table.cells.index, names.action
     is_missed, rewards = _missed_and_rewards(table, action, names.reward, missed, decimal)
     answered = _only(table, ~is_missed)
-    count = len(answered.cells)
+    count, subjects = len(answered.cells), subject_labels(table, names.subject)
+    if count and is_missed[-1] and (subjects == subjects[-1]).sum() == 1:
+        table.refuse(
+            lines[-1], f"{subjects[-1]!r} has no choice and no other row. Remove it if it is a total"
+        )
     states = _states(answered, names.states, decimal) if names.states else np.zeros(count, int)
     columns = {
-        "subject": subject_labels(table, names.subject),
+        "subject": subjects,
         "state": _spread(states[:count], ~is_missed),
         "action": _spread(_labels(answered, [answered.column(action)], decimal), ~is_missed),
         "reward": rewards,

@@ -25,7 +25,7 @@ from motivlab.readers.missed import Codes, missed_trials
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_PILOT_SUBJECTS, _PILOT_STEPS = 12, 5_000
+_PILOT, _COSTLY_PILOT = (12, 5_000), (3, 1_000)  # subjects and steps
 _CLEAR_LEAD = 2.0  # in log-likelihood, for one subject
 _KERNEL_BOUND = 20_000  # steps from which a fit's time goes to kernels, which threads can share
 
@@ -71,7 +71,7 @@ class ChoiceFitter:
             name: variants(name, model, world, self._usable, seed, run) for name, model in models.items()
         }
         for name, (variant, *_) in self._variants.items() if env is None and states is None else ():
-            if variant.candidates.minds_unseen_states(self._usable[0]):
+            if variant.depends_on_unseen_states(self.spaces, self._usable[0]):
                 raise InputError(
                     f"{name} depends on how many states there are, and choices show only those that were "
                     "visited. State the env or the states (--in or --states on the command line)"
@@ -98,8 +98,8 @@ class ChoiceFitter:
         """Return a model's likelihood. Where its choice rule is open, a few subjects settle it first."""
         options = self._variants[name]
         if len(options) > 1:
-            sample = self._usable[:: math.ceil(len(self._usable) / _PILOT_SUBJECTS)]
-            pilot = [each.start(_PILOT_STEPS) for each in sample]
+            subjects, steps = _COSTLY_PILOT if options[0].likelihood.is_simulated else _PILOT
+            pilot = [each.start(steps) for each in self._usable[:: math.ceil(len(self._usable) / subjects)]]
             scores = [
                 sum(
                     each.log_likelihood
@@ -120,21 +120,21 @@ class ChoiceFitter:
     def fit(self, name: str, parallel: Parallel) -> list[Outcome]:
         variant = self.variant(name, parallel)
         self.held[name] = variant.held()
-        if variant.candidates.paths > 1:
+        if variant.likelihood.paths > 1:
             self.notes.append(
                 f"{name} learns at random, and the fit averages over what it might have learnt. That can "
                 "bias its estimates, so they have no intervals; motivlab.recover shows by how much."
             )
-        elif variant.candidates.is_simulated:
+        elif variant.likelihood.is_simulated:
             self.notes.append(f"The likelihood of {name} is simulated, so it varies a little with the seed.")
         return self._map(parallel, name, variant, self.subjects, with_intervals=True)
 
     def plot(self, name: str, pairs: Sequence[tuple[History, Outcome]]) -> "Figure":
         from motivlab.fitting.choices import plots
 
-        candidates = self._variants[name][0].candidates
+        likelihood = self._variants[name][0].likelihood
         return plots.draw(
-            name, pairs, plots.Simulator(candidates, self.spaces, self.env, self.env_kwargs), self.seed
+            name, pairs, plots.Simulator(likelihood, self.spaces, self.env, self.env_kwargs), self.seed
         )
 
     def _map(
@@ -146,19 +146,19 @@ class ChoiceFitter:
         *,
         with_intervals: bool,
     ) -> list[Outcome]:
-        candidates = variant.candidates
+        likelihood = variant.likelihood
         is_heavy = (
-            candidates.is_simulated or np.mean([len(each.choices) for each in subjects]) > _KERNEL_BOUND
+            likelihood.is_simulated or np.mean([len(each.choices) for each in subjects]) > _KERNEL_BOUND
         )
         work = partial(_fit_one, variant, len(self.spaces.actions), with_intervals)
-        return parallel.map(name, work, subjects, in_threads=bool(candidates.form and is_heavy))
+        return parallel.map(name, work, subjects, in_threads=bool(likelihood.kernels and is_heavy))
 
 
 def _fit_one(
     variant: Variant, n_actions: int, with_intervals: bool, history: History, pulse: Pulse
 ) -> Outcome:
     outcome = fit_subject(
-        variant.candidates_for(history), history, n_actions, pulse, with_intervals=with_intervals
+        variant.likelihood_for(history), history, n_actions, pulse, with_intervals=with_intervals
     )
     outcome.figures |= variant.held_columns(history)
     return outcome

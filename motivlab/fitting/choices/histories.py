@@ -25,7 +25,6 @@ CHOICE = records.layout(
         *((name, "f8") for name in ("reward", "duration")),
         *((name, "i4") for name in ("state", "action", "next_state")),
         *((name, "?") for name in ("terminated", "truncated")),
-        ("cues", "f8", (records.MAX_CUES,)),
     ]
 )
 
@@ -79,7 +78,7 @@ def histories(
     session_names = order.session_columns(table)
     session = _sessions(table, session_names, sessions)[positions]
     for name in session_names:
-        faults[name] = answered[name].isna().to_numpy(), "names no session"
+        faults[name] = order.is_blank(answered[name]), "names no session"
     is_faulty = np.logical_or.reduce([marks for marks, _ in faults.values()])
     others = {name: answered[name].to_numpy() for name in table if name not in COLUMNS}
     counters = {name: order.counts(answered[name]) for name in order.counter_columns(table)}

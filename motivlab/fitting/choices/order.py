@@ -16,7 +16,12 @@ _COUNTERS = [re.compile(name + _SUFFIX) for name in ("episode", "trial", "step")
 
 def session_columns(table: pd.DataFrame) -> list[str]:
     """Return the columns called session, or by one of its usual other names."""
-    return [name for name in table if _SESSION.fullmatch(key(name))]
+    return [name for name in table if _SESSION.fullmatch(key(name)) and not is_blank(table[name]).all()]
+
+
+def is_blank(column: pd.Series) -> NDArray[np.bool_]:
+    marks: NDArray[np.bool_] = (column.isna() | column.isin([""])).to_numpy()
+    return marks
 
 
 def counter_columns(table: pd.DataFrame) -> list[str]:

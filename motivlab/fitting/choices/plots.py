@@ -15,8 +15,8 @@ from motivcore.plotting import COLOURS, band, panels, plain
 from motivlab.experiments.engine import envs
 from motivlab.experiments.running import run
 from motivlab.fitting.choices.baselines import last_visits
-from motivlab.fitting.choices.candidates import Candidates
 from motivlab.fitting.choices.histories import History
+from motivlab.fitting.choices.likelihood import Likelihood
 from motivlab.fitting.choices.spaces import Spaces
 from motivlab.fitting.models import POOR, Outcome
 
@@ -53,7 +53,7 @@ class ObservedWorld(Spaces):
             return self._state, 0.0, False, False, {}
         near = int(np.searchsorted(times, self._now))
         then = times[self.np_random.integers(max(near - 2, 0), min(near + 2, len(times)))]
-        reward, _, _, _, after, terminated, truncated, _ = choices[then].item()
+        reward, _, _, _, after, terminated, truncated = choices[then].item()
         self._state = int(choices["state"][(then + 1) % len(choices)]) if terminated or truncated else after
         info = {name: values[then] for name, values in self._history.info.items()}
         return after, reward, terminated, truncated, info
@@ -74,7 +74,7 @@ def _measures(state: Any, action: Any, reward: Any, n_actions: int) -> list[Any]
 class Simulator(NamedTuple):
     """Lets fitted agents choose for themselves, in the env or, without one, in each subject's own world."""
 
-    candidates: Candidates
+    likelihood: Likelihood
     spaces: Spaces
     env: envs.EnvLike | None
     env_kwargs: dict[str, Any]
@@ -83,7 +83,7 @@ class Simulator(NamedTuple):
         count = len(history.choices)
         steps = run(
             partial(ObservedWorld, self.spaces, history) if self.env is None else self.env,
-            self.candidates.maker,
+            self.likelihood.maker,
             agent_kwargs=outcome.parameters,
             env_kwargs=self.env_kwargs,
             subjects=repeats,
@@ -93,7 +93,7 @@ class Simulator(NamedTuple):
             workers=1,
             progress=False,
         ).steps
-        actions = steps["action"].to_numpy() - getattr(self.candidates.env.action_space, "start", 0)
+        actions = steps["action"].to_numpy() - getattr(self.likelihood.env.action_space, "start", 0)
         runs = (np.reshape(each, (repeats, count)) for each in (steps["state"], actions, steps["reward"]))
         return [
             _measures(state, action, reward, len(self.spaces.actions)) for state, action, reward in zip(*runs)
@@ -103,7 +103,7 @@ class Simulator(NamedTuple):
 def draw(name: str, pairs: Sequence[tuple[History, Outcome]], simulator: Simulator, seed: int) -> Figure:
     runs = [(part, outcome) for history, outcome in pairs for part in history.fresh_starts()]
     shown, labels = runs[:: math.ceil(len(runs) / MOST_SUBJECTS)], simulator.spaces.actions
-    is_fast = simulator.env is not None and simulator.candidates.form is not None
+    is_fast = simulator.env is not None and simulator.likelihood.kernels is not None
     budget = _MOST_STEPS if is_fast else _MOST_STEPS // 5
     longest = budget // (2 * len(shown))
     cut = f", first {longest:,} steps" * any(len(history.choices) > longest for history, _ in shown)

@@ -1,58 +1,46 @@
 """One agent's fit to one subject's choices."""
 
 import math
-
-import numpy as np
+from collections.abc import Callable, Mapping
 
 from motivlab.fitting import intervals, optimiser
 from motivlab.fitting.choices import baselines, replay
-from motivlab.fitting.choices.candidates import Candidates, Scorer
 from motivlab.fitting.choices.histories import History
+from motivlab.fitting.choices.lapses import Lapses
+from motivlab.fitting.choices.likelihood import Likelihood, Scorer
 from motivlab.fitting.models import Outcome
-from motivlab.fitting.ranges import Estimate
+from motivlab.fitting.optimiser import Floats
+from motivlab.fitting.ranges import Estimate, Range, values_at
 
 
 def fit_subject(
-    candidates: Candidates, history: History, n_actions: int, pulse: replay.Pulse, *, with_intervals: bool
+    likelihood: Likelihood, history: History, n_actions: int, pulse: replay.Pulse, *, with_intervals: bool
 ) -> Outcome:
     count, figures = len(history.choices), {"missed": history.missed}
     if history.problem:
         return Outcome(count, figures=figures, problems=[history.problem])
-    candidates = candidates.for_rewards_of(history.reward_size)
-    score, ranges = _scorer(candidates, history, pulse), candidates.ranges
-    surface = optimiser.Surface(score.log_likelihoods, len(ranges))
-    may_be_smooth = not any(each.is_whole for each in ranges.values())
-    is_cheap = candidates.form is not None and not candidates.is_simulated
-    optimiser.maximise(surface, may_be_smooth=may_be_smooth, is_cheap=is_cheap)
+    size = history.reward_size
+    ranges = {name: each.for_rewards_of(size) for name, each in likelihood.ranges.items()}
+    score = likelihood.scorer(history, pulse)
+    is_noisy = likelihood.is_simulated and likelihood.paths == 1
+    again = likelihood.reseeded().scorer(history, pulse) if is_noisy and with_intervals else None
+    search = _Search(likelihood, score, again, with_intervals)
+    best, level, estimates = search.with_lapses(ranges, n_actions) or search.plainly(ranges)
     if not with_intervals:
-        return Outcome(count, surface.best()[1])
-    if ranges and candidates.is_simulated and candidates.paths == 1:
-        intervals.allow_for_noise(surface, _scorer(candidates.reseeded(), history, pulse).log_likelihoods)
-    axes = np.eye(len(ranges))
-    ends = intervals.extremes(surface, axes)
-    peak, level = surface.best()
-    probabilities = score.probabilities(peak)
+        return Outcome(count, level)
+    probabilities = score.probabilities(best)
     if impossible := (probabilities <= replay.FLOOR).sum():
         cause = (
             f"the agent gives no chance to {impossible:,} of the choices; free its noise, or fix it above 0"
         )
         return Outcome(count, figures=figures, problems=[cause])
-    outcome = Outcome(
-        count,
-        level,
-        len(ranges),
-        remarks=list(history.remarks),
-        parameters=candidates.fixed | candidates.values(peak),
-    )
-    faces = [each.open_ends for each in ranges.values()]
-    for index, (name, scale) in enumerate(ranges.items()):
-        best, low, high = (float(scale.at(point[index])) for point in (peak, *ends[index]))
-        is_open = intervals.open_sides(surface, ends[index], axes[index], faces)
-        outcome.estimates[name] = Estimate.judged(best, low, high, is_open, scale)
-    if candidates.paths > 1:  # intervals from this likelihood cover the truth far too seldom
+    outcome = Outcome(count, level, len(ranges), estimates, remarks=list(history.remarks))
+    outcome.parameters = likelihood.fixed | likelihood.named(best)
+    if likelihood.paths > 1:  # intervals from this likelihood cover the truth far too seldom
         outcome.is_approximate = True
-        for name, each in outcome.estimates.items():
-            outcome.estimates[name] = each._replace(low=math.nan, high=math.nan)
+        outcome.estimates = {
+            name: each._replace(low=math.nan, high=math.nan) for name, each in estimates.items()
+        }
     by_chance = -count * math.log(n_actions)
     outcome.figures = figures | {"pseudo_r2": 1 - level / by_chance}
     if ranges and level - len(ranges) <= by_chance:
@@ -61,12 +49,58 @@ def fit_subject(
     return outcome
 
 
-def _scorer(candidates: Candidates, history: History, pulse: replay.Pulse) -> Scorer:
-    """Where sessions start afresh, each has an agent of its own, with the same parameters."""
-    if not history.resets:
-        return candidates.scorer(history, pulse)
-    parts = [candidates.scorer(each, pulse) for each in history.fresh_starts()]
-    return Scorer(
-        lambda points: np.sum([each.log_likelihoods(points) for each in parts], axis=0),
-        lambda point: np.concatenate([each.probabilities(point) for each in parts]),
-    )
+Found = tuple[Floats, float, dict[str, Estimate]]  # the best candidate, its log-likelihood, and the intervals
+Function = Callable[[Floats], Floats]
+
+
+class _Search:
+    """`again` is a simulated likelihood with other random numbers, which shows its noise."""
+
+    def __init__(
+        self, likelihood: Likelihood, score: Scorer, again: Scorer | None, with_intervals: bool
+    ) -> None:
+        self._likelihood, self._score, self._again = likelihood, score, again
+        self._with_intervals = with_intervals
+
+    def plainly(self, ranges: Mapping[str, Range]) -> Found:
+        again = self._again.log_likelihoods if self._again else None
+        surface, estimates = self._climbed(ranges, self._score.log_likelihoods, again)
+        peak, level = surface.best()
+        return values_at(ranges, peak[None])[0], level, estimates
+
+    def with_lapses(self, ranges: Mapping[str, Range], n_actions: int) -> Found | None:
+        """Return None unless the likelihood is costly, and one parameter proves to be a lapse rate."""
+        name = next((name for name, each in ranges.items() if each.may_be_lapse_rate), None)
+        if name is None or not self._likelihood.is_simulated:
+            return None
+        others = {key: each for key, each in ranges.items() if key != name}
+        where = list(ranges).index(name), ranges[name], n_actions
+        lapses = Lapses(self._score, *where)
+        again = Lapses(self._again, *where).log_likelihoods if self._again else None
+        surface, estimates = self._climbed(others, lapses.log_likelihoods, again)
+        peak, level = surface.best()
+        best = values_at(others, peak[None])[0]
+        if not math.isclose(
+            self._score.log_likelihoods(lapses.completed(best)[None])[0], level, abs_tol=1e-6
+        ):
+            return None
+        if self._with_intervals:
+            plausible = values_at(others, intervals.plausible(surface))
+            estimates[name] = lapses.estimate(best, plausible, level - surface.drop)
+            estimates = {key: estimates[key] for key in ranges}
+        return lapses.completed(best), level, estimates
+
+    def _climbed(
+        self, ranges: Mapping[str, Range], function: Function, again: Function | None
+    ) -> tuple[optimiser.Surface, dict[str, Estimate]]:
+        surface = optimiser.Surface(lambda points: function(values_at(ranges, points)), len(ranges))
+        optimiser.maximise(
+            surface,
+            may_be_smooth=not any(each.is_whole for each in ranges.values()),
+            is_cheap=self._likelihood.kernels is not None and not self._likelihood.is_simulated,
+        )
+        if not self._with_intervals:
+            return surface, {}
+        if ranges and again:
+            intervals.allow_for_noise(surface, lambda points: again(values_at(ranges, points)))
+        return surface, intervals.estimates(surface, ranges)

@@ -5,34 +5,56 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
+
 from agents import registry
 from agents.base import Env
 from motivcore.checks import InputError
-from motivlab.fitting.choices import fittable
-from motivlab.fitting.choices.candidates import Candidates
 from motivlab.fitting.choices.histories import History
+from motivlab.fitting.choices.likelihood import PROBE_STEPS, Likelihood
+from motivlab.fitting.choices.parameters import FreeParameters
+from motivlab.fitting.choices.spaces import Spaces
 from motivlab.fitting.models import Model
-from motivlab.fitting.ranges import checked_ranges
 from motivlab.fitting.recorded import Recorded, Unknown
 
-BY_SUBJECT = "each subject's own"
+_UNSEEN_STATES = 32
 
 
 @dataclass
 class Variant:
-    candidates: Candidates
+    likelihood: Likelihood
     noise: str  # the choice rule's parameter, if it is free without the user's saying so
     own: dict[Any, dict[str, Any]]  # by subject, the held values in which a recorded run's subjects differ
 
-    def candidates_for(self, history: History) -> Candidates:
+    def likelihood_for(self, history: History) -> Likelihood:
         own = self.own.get(history.subject)
-        return self.candidates.holding(own, history) if own and not history.problem else self.candidates
+        return (
+            self._rebuilt(self.likelihood.env, own, history)
+            if own and not history.problem
+            else self.likelihood
+        )
 
     def held(self) -> dict[str, Any]:
-        return self.candidates.held() | {name: BY_SUBJECT for each in self.own.values() for name in each}
+        return self.likelihood.held | {
+            name: "each subject's own" for each in self.own.values() for name in each
+        }
 
     def held_columns(self, history: History) -> dict[str, Any]:
         return {f"{name}_held": each for name, each in self.own.get(history.subject, {}).items()}
+
+    def depends_on_unseen_states(self, spaces: Spaces, sample: History) -> bool:
+        """Whether the likelihood changes if the world has more states, as a bounded planner's does."""
+        larger = self._rebuilt(Spaces(range(len(spaces.states) + _UNSEEN_STATES), spaces.actions), {}, sample)
+        # Made-up rewards, since a real run may open without any, and so with nothing to plan for.
+        probe = sample.start(PROBE_STEPS)
+        probe.choices = probe.choices.copy()
+        probe.choices["reward"] = np.random.default_rng(0).normal(size=len(probe.choices))
+        ours, theirs = (each.scorer(probe).probabilities(each.middle) for each in (self.likelihood, larger))
+        return larger.paths == 1 and not np.allclose(ours, theirs)
+
+    def _rebuilt(self, env: Env, fixed: Mapping[str, Any], sample: History) -> Likelihood:
+        old = self.likelihood
+        return Likelihood(old.maker, env, old.ranges, {**old.fixed, **fixed}, old.seed, sample)
 
 
 def variants(
@@ -40,13 +62,14 @@ def variants(
 ) -> list[Variant]:
     """Return one variant or, where the data are to settle the choice rule, one for each rule."""
     played = run.agent_values(registry.resolve(model.agent)) if run else {}
-    free, noises = fittable.free_parameters(model)
+    free = FreeParameters(model, env)
+    noises = free.noises
     if len(noises) > 1 and all(each.subject in played for each in subjects):
         rules = {_rule_in(values, noises) for values in played.values()}
         noises = list(rules) if len(rules) == 1 else noises
     found = []
     for noise in noises or [""]:
-        ranges = checked_ranges(free | {noise: None} if noise else free)
+        ranges = free.ranges(noise) if noise else free.ranges()
         stated = {*ranges, *model.fixed, *noises}
         held = {
             each.subject: {
@@ -55,11 +78,10 @@ def variants(
             for each in subjects
         }
         shared, own = _shared_and_own(name, held)
-        candidates = Candidates(model.agent, env, ranges, {**shared, **model.fixed}, seed, subjects[0])
-        defaults = candidates.held() if any(own.values()) else {}
-        differing = {key: defaults.get(key) for each in own.values() for key in each}
+        likelihood = Likelihood(model.agent, env, ranges, {**shared, **model.fixed}, seed, subjects[0])
+        defaults = {key: likelihood.held.get(key) for each in own.values() for key in each}
         found.append(
-            Variant(candidates, noise, {key: differing | each for key, each in own.items() if differing})
+            Variant(likelihood, noise, {key: defaults | each for key, each in own.items() if defaults})
         )
     return found
 

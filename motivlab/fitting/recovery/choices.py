@@ -7,21 +7,12 @@ from typing import Any
 from motivlab.experiments.draws import Draw
 from motivlab.experiments.engine import envs
 from motivlab.experiments.running import run
-from motivlab.fitting.choices.fittable import free_parameters
+from motivlab.fitting.choices.parameters import FreeParameters
 from motivlab.fitting.models import Model
-from motivlab.fitting.ranges import Range, checked_ranges
+from motivlab.fitting.ranges import Range
 from motivlab.fitting.recovery.populations import Simulated, truths, with_true
 
 DEFAULT_ENV = "AddictionLinear-v0"
-# Whom recovery simulates unless it is told otherwise. Other parameters are drawn over their search range.
-AGENT_POPULATION = {
-    "learning_rate": Draw("uniform", 0.05, 0.8),
-    "inverse_temperature": Draw("loguniform", 1, 10),
-    "epsilon": Draw("uniform", 0.05, 0.3),
-    "discount": Draw("uniform", 0.5, 0.95),
-    "model_decay": Draw("uniform", 0, 0.1),
-    "dopamine_surge": Draw("uniform", 0.2, 3),
-}
 
 
 def simulate(
@@ -34,11 +25,14 @@ def simulate(
     env_kwargs: Mapping[str, Any] | None = None,
     steps: int | None = None,
 ) -> Simulated:
-    models = {name: _with_first_rule(each) for name, each in models.items()}
-    simulated = Simulated(models, {}, {}, {"env": env, "env_kwargs": env_kwargs})
-    for name, population in with_true(
-        {name: _population(each) for name, each in models.items()}, true
-    ).items():
+    world, usual, definite = envs.make(envs.resolve(env), dict(env_kwargs or {})), {}, {}
+    for name, model in models.items():
+        free = FreeParameters(model, world)
+        noise = free.noises[:1]  # where the choice rule is open, the agent's first
+        definite[name] = replace(model, free=free.stated | dict.fromkeys(noise))
+        usual[name] = {key: _draw(free, key, each) for key, each in free.ranges(*noise).items()}
+    simulated = Simulated(definite, {}, {}, {"env": env, "env_kwargs": env_kwargs})
+    for name, population in with_true(usual, true).items():
         simulated.data[name] = run(
             env,
             models[name].agent,
@@ -53,18 +47,10 @@ def simulate(
     return simulated
 
 
-def _with_first_rule(model: Model) -> Model:
-    free, noises = free_parameters(model)
-    return replace(model, free=free | dict.fromkeys(noises[:1]))
-
-
-def _population(model: Model) -> dict[str, Any]:
-    """Draw each free parameter over the range that the user gave it, or else as is usual."""
-    assert isinstance(model.free, Mapping)
-    usual = {name: each for name, each in AGENT_POPULATION.items() if not model.free.get(name)}
-    return {name: usual.get(name) or _over(scale) for name, scale in checked_ranges(model.free).items()}
-
-
-def _over(scale: Range) -> Draw:
-    kind = "integers" if scale.is_whole else "loguniform" if scale.is_logarithmic else "uniform"
-    return Draw(kind, scale.low, scale.high)
+def _draw(free: FreeParameters, name: str, searched: Range) -> Draw:
+    """Draw over the range that the user gave, or else over the values that are declared typical."""
+    kind = "integers" if searched.is_whole else "loguniform" if searched.is_logarithmic else "uniform"
+    declared = free.declared.get(name)
+    if free.stated.get(name) or not (declared and declared.typical):
+        return Draw(kind, searched.low, searched.high)
+    return Draw("uniform" if kind == "loguniform" and declared.scale != "log" else kind, *declared.typical)

@@ -223,3 +223,45 @@ def test_recovery_of_parameters_and_of_models():
     assert np.diag(found.confusion).min() > 0.85
     assert found.subjects.query("parameter == 'inverse_temperature'")["true"].between(3, 8).all()
     assert len(found.plot().axes) == 3
+
+
+def test_the_shortcut_for_epsilon_equals_the_full_likelihood():
+    steps, samples = lived("dual", {"epsilon": 0.2}, steps=300), {"likelihood_samples": 4}
+    row = fitted(steps, "dual", free=["epsilon"], fixed=samples).subjects.iloc[0]
+    best, low, high = (
+        fitted(steps, "dual", free=[], fixed=samples | {"epsilon": each}).subjects["log_likelihood"][0]
+        for each in (row.epsilon, row.epsilon_low, row.epsilon_high)
+    )
+    assert (row.log_likelihood, best - low, best - high) == pytest.approx((best, 1.9207, 1.9207), abs=1e-3)
+    found = fitted(steps, "dual", fixed=samples)
+    assert found.parameters == ["mb_weight", "epsilon"]
+    assert found.subjects["log_likelihood"][0] > best - 0.5
+
+
+def test_a_users_declarations_say_what_is_fitted_and_where():
+    class Declared(agents.Agent):
+        rate: float = agents.parameter(default=0.3, low=0, high=1, free=True)
+        greed: float = agents.parameter(default=4, low=0, fit=(0.1, 100), noise=True, reward_power=-1)
+        start: float = agents.parameter(default=0)
+        action_probabilities, act, observe = Delta.action_probabilities, Delta.act, Delta.observe
+
+        def _set_up(self, env):
+            self.values = np.full(2, self.start)
+
+    table = bandit(100).eval("reward = 1000 * reward")
+    found = motivlab.fit(table, {"own": Declared, "zoo": Model("q-learning", list(SOFTMAX))}, workers=1)
+    own, zoo = (row for _, row in found.subjects.iterrows())
+    assert (own.rate, own.greed) == pytest.approx((zoo.learning_rate, zoo.inverse_temperature), rel=0.01)
+    assert found.held["own"] == {"start": 0}
+
+
+def test_a_default_that_follows_a_free_parameter_is_not_left_behind():
+    class Tied(QLearningAgent):
+        discount: float = agents.parameter(
+            default=None, none=lambda agent: 1 - agent.learning_rate, low=0, high=1
+        )
+
+    steps, noise = lived(steps=300), {"inverse_temperature": 4}
+    row = fitted(steps, Tied, fixed=noise).subjects.iloc[0]
+    at_best = noise | {"learning_rate": row.learning_rate_best, "discount": 1 - row.learning_rate_best}
+    assert row.log_likelihood == pytest.approx(fitted(steps, fixed=at_best).subjects["log_likelihood"][0])

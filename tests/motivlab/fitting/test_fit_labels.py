@@ -171,3 +171,22 @@ def test_an_interval_holds_only_possible_values():
     row = fitted(read("missed_removed.csv"), free={"learning_rate": (0.2, 0.3), "inverse_temperature": None})
     assert (row.verdict, row.learning_rate_low, row.learning_rate_high) == ("not identified", 0, 1)
     assert row.learning_rate_best == pytest.approx(0.224, abs=0.001)
+
+
+@pytest.mark.parametrize("agent", ["q-learning", "sarsa", "successor"])
+def test_the_order_of_states_and_actions_means_nothing(agent):
+    given = {"learning_rate": 0.4, "inverse_temperature": 3}
+    steps = motivlab.run("AddictionLinear-v0", agent, agent_kwargs=given, subjects=1, record=True).steps
+    turned = steps.assign(
+        state=21 - steps["state"], next_state=21 - steps["next_state"], action=8 - steps["action"]
+    )
+    one, other = (
+        fitted(each, agent, free=[], fixed=given, actions=9).log_likelihood for each in (steps, turned)
+    )
+    assert one == pytest.approx(other, rel=1e-9)
+
+
+def test_a_total_under_the_table_is_no_subject(tmp_path):
+    (tmp_path / "log.csv").write_text((FILES / "missed_removed.csv").read_text() + "Total,,7000\n")
+    with pytest.raises(InputError, match="line 152: 'Total' has no choice"):
+        read(tmp_path / "log.csv")
