@@ -1,98 +1,38 @@
 """Choice by a weighted sum of planned and habitual values."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from agents.base import parameter
-from agents.dual import model, planner
-from agents.dual.model import update
-from agents.dual.planner import plan
+from agents.dual import kernels, migration, model, planner
 from agents.kernel_agent import Internal
-from agents.tabular.base import (
-    TabularAgent,
-    choose,
-    explores,
-    learn_from_experience,
-    probability_of,
-    q_learning_error,
-)
-from motivcore import checks, records
-from motivcore.jit import kernel, rule
+from agents.tabular.base import TabularAgent
+from motivcore import records
+from motivcore.checks import InputError
+from motivcore.jit import Kernel
+from motivcore.kernels import batched, is_batched
 
-MAX_STATES = 4_096  # the planner keeps a table of states by states
+Values = NDArray[np.float64]
+
 MAX_BUDGET = 10**6
-
-
-@rule
-def _mix(me: Any, state: int) -> None:
-    """Weigh the plan against the habit. Where no plan was needed, its values are recorded as NaN."""
-    for action in range(me.n_actions):
-        habit, planned = me.q[state, action], me.planned[state, action] if me.backups else 0.0
-        me.action_values[action] = me.mb_weight * planned + (1 - me.mb_weight) * habit
-        me.habit_values[action], me.planned_values[action] = habit, planned
-        if me.plan_skipped:
-            me.planned_values[action] = np.nan
-            if me.mb_weight > 0:
-                me.action_values[action] = np.nan
-
-
-@rule
-def _prepare(me: Any, exploring: bool) -> None:
-    me.exploring, me.plan_skipped = exploring, exploring or me.mb_weight == 0
-    me.backups = 0 if me.plan_skipped else me.planning_budget
-
-
-@kernel
-def act(subjects: Any, shared: Any, steps: Any) -> None:
-    for me in subjects:
-        _prepare(me, explores(me))
-    plan(subjects, steps)
-    for me, step in zip(subjects, steps):
-        _mix(me, step.state)
-        step.action = choose(me, me.exploring)
-
-
-@kernel
-def observe(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        learn_from_experience(me, step, q_learning_error(me, step))
-        update(me, step)
-
-
-@kernel
-def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
-    """The planner is random, so the chance of an action is averaged over `likelihood_samples` plans."""
-    most = 0
-    for me, step in zip(subjects, steps):
-        _prepare(me, False)
-        step.probability, most = 0.0, max(most, me.likelihood_samples)
-    for sample in range(most):
-        plan(subjects, steps)
-        for me, step in zip(subjects, steps):
-            if sample < me.likelihood_samples:
-                _mix(me, step.state)
-                step.probability += probability_of(me, step.action) / me.likelihood_samples
-
-
-@kernel
-def plan_once(subjects: Any, shared: Any, steps: Any) -> None:
-    for me in subjects:
-        me.backups = me.planning_budget
-        me.planned[:] = 0
-    plan(subjects, steps)
+MAX_SUCCESSORS = 4_096
 
 
 class DualAgent(TabularAgent):
     """Mixes Q-learning with a planner that starts afresh at each decision and is cut short.
 
-    The defaults are those of the paper's Table 3. `mb_weight` is its beta, and `planning_budget` its MBUS.
+    The defaults are those of Table 3 of Ognibene, Fiore & Gu (2019). For a variant, override `plan` or
+    `weigh`: choices, records, `action_probabilities` and fits all follow.
     """
 
-    act_kernel, observe_kernel, likelihood_kernel = act, observe, likelihood
+    act_kernel, observe_kernel, likelihood_kernel = kernels.act, kernels.observe, kernels.likelihood
+    kernel_methods = (*TabularAgent.kernel_methods, "plan", "weigh")
     held_by_default = ("learning_rate",)
+    _BOUND = (*TabularAgent._BOUND, "_pieces")
 
     mb_weight: float = parameter(
         default=0.6, low=0, high=1, free=True, symbol="β", meaning="Weight of the plan against the habit"
@@ -122,50 +62,101 @@ class DualAgent(TabularAgent):
     max_successors: int = parameter(
         default=32,
         low=1,
-        high=MAX_STATES,
+        high=MAX_SUCCESSORS,
         whole=True,
         changeable=False,
-        meaning="Most states that follow one",
+        meaning="The model's room for transitions, per state",
     )
 
     planned_values = Internal("n_actions", each_step=True)  # the two parts of `action_values`
     habit_values = Internal("n_actions", each_step=True)
 
-    def _allocate(self) -> None:
-        checks.integer("DualAgent's number of states", self.n_states, 1, MAX_STATES)
-        super()._allocate()
-        model.set_prior(self.memory[0])
+    @batched
+    def plan(self) -> Values:
+        """Make a fresh plan, and return its values as Q[state, action]. An exploring step makes none."""
+        self._run(kernels.plan_table)
+        return np.array(self.memory["planned"][0, : self.n_states, : self.n_actions])
 
-    def _fields(self) -> Sequence[records.Field]:
-        states, actions = self._padded_shape
-        return [
-            *model.fields(states, actions, min(states, records.padded(self.max_successors))),
-            *planner.fields(states, actions),
-            *super()._fields(),
-            *((name, "?") for name in ("exploring", "plan_skipped")),
-        ]
-
-    @property
-    def q_model_free(self) -> NDArray[np.float64]:
-        values: NDArray[np.float64] = self.q
+    @batched
+    def weigh(self, state: int, planned: Values, habit: Values) -> Values:
+        """Return the values on which to choose in `state`, given the plan's and the habit's."""
+        values: Values = kernels.weighted_value(self.mb_weight, planned, habit)
         return values
 
-    def plan(self) -> NDArray[np.float64]:
-        """Return one fresh bounded Q table. It is for looking at: `act` plans in its own kernel."""
-        self._lone.bind(plan_once)()
-        return np.array(self.memory["planned"][0, : self.n_states, : self.n_actions], float)
-
-    def learned_model(self) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
+    def learned_model(self) -> tuple[Values, Values]:
         """Return P[state, action, next state] and the mean reward of each state and action.
 
-        The chance that an action ends the episode is what its row lacks of 1.
+        The probability that an action ends the episode is what its row lacks of 1.
         """
-        me, states, actions = self.memory[0], self.n_states, self.n_actions
-        total = me.total_count[:states, :actions]
-        divisor = np.where(total > 0, total, 1)
-        chances = np.zeros((states, actions, states))
-        for state, count in enumerate(me.n_successors[:states]):
-            counts = me.counts[state, :actions, :count] / divisor[state, :, None]
-            chances[state][:, me.successor[:count, state]] = counts
-            chances[state, total[state] == 0, state] = 1
-        return chances, me.total_reward[:states, :actions] / divisor
+        return model.as_tables(self.memory[0])
+
+    @property
+    def q_model_free(self) -> Values:
+        values: Values = self.q
+        return values
+
+    @batched
+    def act(self, observation: Any) -> int:
+        if is_batched(self.plan, self.weigh):
+            return super().act(observation)
+        state = self._state(observation)
+        self._run(kernels.begin_choice)
+        self._evaluate(state, is_exploring=self.memory["is_exploring"].item())
+        self._run(kernels.end_choice)
+        return int(self._lone.step["action"][0]) + self._first_action
+
+    @batched
+    def action_probabilities(self, observation: Any) -> Values:
+        """Return each action's probability, averaged over plans. The random stream stays where it was."""
+        if is_batched(self.plan, self.weigh):
+            return super().action_probabilities(observation)
+        state, stream = self._state(observation), self.memory["stream"].copy()
+        self.memory["summed_probabilities"] = 0
+        for _ in range(self.likelihood_samples):
+            self._run(kernels.begin_sample)
+            self._evaluate(state, is_exploring=False)
+            self._run(kernels.end_sample)
+        self.memory["stream"] = stream
+        summed: Values = self.memory["summed_probabilities"][0, : self.n_actions]
+        return summed / self.likelihood_samples
+
+    def _evaluate(self, state: int, is_exploring: bool) -> None:
+        """Work out the values of a state's actions through `plan` and `weigh`."""
+        self.habit_values = habit = self.q[state].copy()
+        self.planned_values = self.action_values = np.nan
+        if is_batched(self.weigh) and self.mb_weight == 0:
+            self.action_values = habit
+        elif not is_exploring:
+            self.planned_values = planned = self._checked("plan", self.plan(), self.q.shape, state)
+            self.action_values = self._checked("weigh", self.weigh(state, planned, habit), habit.shape)
+
+    def _checked(self, method: str, result: Any, shape: tuple[int, ...], row: Any = ...) -> Values:
+        what = "each state and action" if len(shape) == 2 else "each action"
+        wanted = f"{type(self).__name__}.{method} must return a finite value for {what}"
+        if np.shape(result) != shape:
+            got = "None" if result is None else f"shape {np.shape(result)}"
+            raise InputError(f"{wanted}, in an array of shape {shape}; got {got}")
+        values = np.array(np.asarray(result)[row], float)
+        if not np.isfinite(values).all():
+            raise InputError(f"{wanted}; got {values}")
+        return values
+
+    def _run(self, piece: Kernel) -> None:
+        if piece not in self._pieces:
+            self._pieces[piece] = self._bind(piece)
+        self._pieces[piece]()
+
+    @cached_property
+    def _pieces(self) -> dict[Kernel, Callable[[], None]]:
+        return {}
+
+    def _fields(self) -> Sequence[records.Field]:
+        return [
+            *model.fields(self.n_states, self.n_actions, self.max_successors),
+            *planner.fields(self.n_states, self.n_actions),
+            *kernels.fields(self.n_actions),
+            *super()._fields(),
+        ]
+
+    def migrate(self, arrays: dict[str, Any], version: int) -> dict[str, Any]:
+        return migration.from_format_1(self, arrays) if version == 1 else arrays

@@ -1,135 +1,86 @@
-"""Early interrupted stochastic prioritized sweeping.
+"""Early interrupted stochastic prioritized sweeping: Algorithm 1 of Ognibene, Fiore & Gu (2019).
 
-A backup is a chain of steps, each waiting for the one before. `plan` takes a step for every subject before
-the next, so that the CPU works on several chains at once.
+The paper omits the algorithm's body, so the steps are those of the authors' public model. Any agent whose
+record has these `fields` and the model's can call `make_plan`, and then read `planned_value`.
 """
 
-import math
 from typing import Any
 
-import numpy as np
-
+from agents.dual import priorities
+from agents.dual.model import only_stays
+from agents.dual.priorities import NO_STATE, draw, raise_priority, reset_priorities, zero_priority
 from motivcore import records
 from motivcore.jit import rule
-from motivcore.lanes import (
-    WIDTH,
-    count_below,
-    exp2,
-    filled,
-    largest,
-    last,
-    load,
-    maximum,
-    multiply_add,
-    running_sum,
-    store,
-)
-from motivcore.streams import uniform
-
-SLOTS_AT_ONCE = 4  # most states have no more successors, so the loop over them rarely repeats
-_SAFE_PRIORITY = 100  # up to here, weights can't overflow and need no offset
 
 
-def fields(states: int, actions: int) -> list[records.Field]:
+def fields(n_states: int, n_actions: int) -> list[records.Field]:
+    states, actions = records.padded(n_states), records.padded(n_actions)
     return [
-        ("value", "f4", (states,)),
-        ("priority", "f4", (states,)),  # H / (temperature ln 2), so that a state's weight is 2 ** priority
-        ("cumulative_weight", "f4", (states,)),
-        ("planned", "f4", (states, actions)),
-        ("priority_scale", "f4"),
-        ("offset", "f4"),
-        ("change", "f4"),
-        ("drawn", "i4"),
-        ("backups", "i8"),  # set by the caller: how many this subject makes now
+        ("value", "f8", (states + 1,)),  # V. The last is that of an episode's end, and stays 0
+        ("was_backed_up", "u1", (states,)),
+        # From each state's latest backup: V as it was before, and Q of the actions that can move.
+        ("earlier_value", "f8", (states,)),
+        ("planned", "f8", (states, actions)),
+        *priorities.fields(states),
     ]
 
 
 @rule
-def _start_afresh(me: Any, state: int) -> None:
-    me.priority_scale = me.offset = 1 / (me.planning_temperature * math.log(2))
-    for first in range(0, len(me.value), WIDTH):
-        store(me.value, first, filled(0.0))
-        store(me.priority, first, filled(me.priority_scale))
-    for padding in range(me.n_states, len(me.value)):
-        me.priority[padding] = 0
-    for first in range(0, me.planned.shape[1], WIDTH):
-        store(me.planned[state], first, filled(0.0))
+def make_plan(agent: Any, budget: int, discount: float, temperature: float) -> None:
+    """Algorithm 1: start from V = 0 and H = 1, then draw `budget` states and back each up."""
+    for state in range(len(agent.was_backed_up)):
+        agent.value[state], agent.was_backed_up[state] = 0.0, False
+    reset_priorities(agent, temperature, agent.has_reward)
+    while budget > 0:
+        state, budget = draw(agent, budget)  # step 1
+        if state != NO_STATE:
+            change = _back_up(agent, state, discount)  # step 2
+            _pass_back(agent, state, change)  # step 3
 
 
 @rule
-def _weigh(me: Any) -> None:
-    """Weigh each state by exp(H / temperature)."""
-    before = np.float32(0)
-    for first in range(0, len(me.priority), WIDTH):
-        sums = running_sum(exp2(load(me.priority, first) - me.offset))
-        if first:
-            sums = sums + before
-        store(me.cumulative_weight, first, sums)
-        before = last(sums)
+def _action_value(agent: Any, state: int, action: int, discount: float) -> Any:
+    """Bellman's equation: Q(s, a) = R(s, a) + discount * sum over s' of P(s' | s, a) V(s')."""
+    future, transition = 0.0, agent.first_transition[state, action]
+    while transition:
+        for _ in range(2):  # most actions then take one pass, which is faster; transition 0 adds nothing
+            future += agent.probability[transition] * agent.value[agent.next_state[transition]]
+            transition = agent.next_transition[transition]
+    return agent.mean_reward[state, action] + discount * future
 
 
 @rule
-def _draw(me: Any) -> None:
-    """Step 1: draw a state in proportion to its weight."""
-    final = np.uint32(me.n_states - 1)
-    point, state = np.float32(1 - uniform(me)) * me.cumulative_weight[final], 0
-    for first in range(0, len(me.priority), WIDTH):
-        state += count_below(load(me.cumulative_weight, first), point)
-    me.drawn = drawn = np.uint32(min(state, me.n_states - 1))
-    me.priority[drawn] = 0
+def _back_up(agent: Any, state: int, discount: float) -> Any:
+    """Step 2: V(s) = max over a of Q(s, a). Return the size of the change in V(s)."""
+    earlier = agent.value[state]
+    # Of the actions that only stay in place, none but the best paid can be the best.
+    best = agent.best_staying_reward[state] + discount * earlier
+    for i in range(agent.n_moving_actions[state]):
+        action = agent.moving_actions[state, i]
+        agent.planned[state, action] = value = _action_value(agent, state, action, discount)
+        best = max(best, value)
+    agent.value[state], agent.earlier_value[state], agent.was_backed_up[state] = best, earlier, True
+    return abs(best - earlier)
 
 
 @rule
-def _back_up(me: Any) -> None:
-    """Step 2: back up all of the drawn state's actions."""
-    state, best = np.uint32(me.drawn), filled(-np.inf)
-    for first in range(0, me.planned.shape[1], WIDTH):
-        future, group = filled(0.0), 0
-        while True:
-            for slot in range(group, group + SLOTS_AT_ONCE):
-                at = np.uint32(slot)
-                later = me.value[np.uint16(me.successor[at, state])]
-                future = multiply_add(load(me.chance[at, state], first), later, future)
-            group += SLOTS_AT_ONCE
-            if group >= me.n_successors[state]:
-                break
-        values = multiply_add(future, me.discount, load(me.mean_reward[state], first))
-        store(me.planned[state], first, values)
-        best = maximum(best, values) if first else values
-    value = largest(best)
-    me.change, me.value[state] = abs(value - me.value[state]) * me.priority_scale, value
+def _pass_back(agent: Any, state: int, change: float) -> None:
+    """Step 3: H(s) = 0, then H(p) = max(H(p), change * max over a of P(s | p, a)) for all p, s included."""
+    zero_priority(agent, state)
+    raise_priority(agent, state, change * agent.staying_probability[state])
+    link = agent.first_link[state]
+    while link:
+        raise_priority(agent, agent.predecessor[link], change * agent.link_probability[link])
+        link = agent.next_link[link]
 
 
 @rule
-def _raise_priorities(me: Any) -> None:
-    """Step 3: raise H(p) to the change times max over a of P(s | p, a), wherever that is higher."""
-    inflow, top = me.inflow[np.uint32(me.drawn)], filled(0.0)
-    for first in range(0, len(me.priority), WIDTH):
-        raised = maximum(load(me.priority, first), load(inflow, first) * me.change)
-        store(me.priority, first, raised)
-        top = maximum(top, raised)
-    if max(me.change, me.offset) > _SAFE_PRIORITY:
-        me.offset = largest(top)
-
-
-@rule
-def plan(subjects: Any, steps: Any) -> None:
-    """Make as many backups as each subject's `backups` says. Only its step's row of `planned` is cleared."""
-    most = 0
-    for me, step in zip(subjects, steps):
-        most = max(most, me.backups)
-        if me.backups:
-            _start_afresh(me, step.state)
-    for done in range(most):
-        for me in subjects:
-            if done < me.backups:
-                _weigh(me)
-        for me in subjects:
-            if done < me.backups:
-                _draw(me)
-        for me in subjects:
-            if done < me.backups:
-                _back_up(me)
-        for me in subjects:
-            if done < me.backups:
-                _raise_priorities(me)
+def planned_value(agent: Any, state: int, action: int, discount: float) -> Any:
+    """Q(s, a) as the last plan left it."""
+    if agent.is_fresh[state]:  # the budget ran out before it was drawn
+        return 0.0
+    if not agent.was_backed_up[state]:  # it was drawn only while all that follows it was worth 0
+        return agent.mean_reward[state, action]
+    if only_stays(agent, state, action):
+        return agent.mean_reward[state, action] + discount * agent.earlier_value[state]
+    return agent.planned[state, action]
