@@ -112,7 +112,9 @@ class FreeOperantEnv(KernelEnv):
             observation[-1] = first
         info = self._info_of[self._marks.tobytes()].copy()
         info["action"], info["latency"], info["duration"] = choice, latency, duration
-        info["net_reward"], (info["completed_ratio"],) = reward, self._numbers()
+        info["net_reward"] = reward
+        if info["pellet"]:
+            (info["completed_ratio"],) = self._numbers()
         return observation, reward - time_price * duration, False, truncated, info
 
     def kernels(self) -> EnvKernels | None:

@@ -11,6 +11,7 @@ import numpy as np
 
 from motivcore import checks, records, streams
 from motivcore.kernels import EnvKernels, Lone, batched
+from motivcore.tasks import TIMING_KEYS
 
 _write_action = records.packer("action").pack_into
 _read_step = records.packer("reward", "duration", "next_state", "terminated", "truncated").unpack_from
@@ -29,6 +30,7 @@ class KernelEnv(gym.Env[Any, Any]):
     info_numbers: tuple[str, ...] = ()
     episode_steps: int | None = None
     episode_seconds: float | None = None  # if stated, `info` has each step's `duration`
+    chooses_latencies = False
 
     # Bound on the first reset. They point into this object's own arrays, so a copy needs its own.
     _BOUND = ("_buffer", "_marks", "_numbers", "_info_of", "_reset_kernel", "_advance")
@@ -85,7 +87,7 @@ class KernelEnv(gym.Env[Any, Any]):
         labels = records.place(record.dtype, "info_labels")[1] - first
         self._buffer, self._marks = lone.buffer, raw[first:last]
         self._numbers = functools.partial(struct.Struct(f"{len(self.info_numbers)}d").unpack_from, raw, last)
-        self._info_of = _Infos(self.info_flags, self.info_labels, labels)
+        self._info_of = _Infos(self, labels)
         self._reset_kernel: Callable[[], None] = lone.bind(self._kernels.reset)
         self._advance: Callable[[], None] = lone.bind(self._kernels.step)
 
@@ -106,14 +108,18 @@ class KernelEnv(gym.Env[Any, Any]):
 class _Infos(dict[bytes, dict[str, Any]]):
     """The `info` for each pattern of a record's flags and labels. Copying one is faster than building it."""
 
-    def __init__(self, flags: Sequence[str], labels: Mapping[str, Sequence[str]], labels_at: int) -> None:
-        self._flags, self._labels, self._labels_at = flags, labels, labels_at
+    def __init__(self, env: KernelEnv, labels_at: int) -> None:
+        self._flags, self._labels, self._labels_at = env.info_flags, env.info_labels, labels_at
+        # With room for the numbers, a copy needn't grow.
+        self._numbers = dict.fromkeys(
+            [*env.info_numbers, *(TIMING_KEYS if env.chooses_latencies else ())], 0.0
+        )
 
     def __missing__(self, marks: bytes) -> dict[str, Any]:
         places = struct.unpack_from(f"{len(self._labels)}i", marks, self._labels_at)
         info: dict[str, Any] = dict(zip(self._flags, map(bool, marks)))
         info |= {key: texts[place] for (key, texts), place in zip(self._labels.items(), places)}
-        return self.setdefault(marks, info)
+        return self.setdefault(marks, info | self._numbers)
 
 
 class DiscreteKernelEnv(KernelEnv):

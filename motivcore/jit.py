@@ -60,19 +60,22 @@ class Kernel:
     def __reduce__(self) -> str | tuple[Any, ...]:
         return self.function.__qualname__ if _is_ours(self.__module__) else (Kernel, (self.function,))
 
-    def bind(self, *arguments: Any) -> Callable[..., Any]:
-        """Return machine code that takes arguments of exactly these types, and doesn't check them."""
-        return self._version(_types(arguments)).entry
+    def bind(self, *arguments: Any, brief: bool = False) -> Callable[..., Any]:
+        """Return machine code that takes arguments of exactly these types, and doesn't check them.
 
-    def _version(self, signature: tuple[Any, ...], parts: Parts = ()) -> _Version:
-        key = signature, parts
+        It lets other threads run, unless it is so `brief` that doing so would take a good share of its time.
+        """
+        return self._version(_types(arguments), brief=brief).entry
+
+    def _version(self, signature: tuple[Any, ...], parts: Parts = (), *, brief: bool = False) -> _Version:
+        key = signature, parts, brief
         if key not in self._versions:
             with _compiling:
                 if key not in self._versions:
-                    self._versions[key] = self._compile(signature, parts)
+                    self._versions[key] = self._compile(*key)
         return self._versions[key]
 
-    def _compile(self, signature: tuple[Any, ...], parts: Parts) -> _Version:
+    def _compile(self, signature: tuple[Any, ...], parts: Parts, brief: bool) -> _Version:
         source, called = self.function, {name: each._callee(kinds) for name, each, kinds in parts}
         scope = source.__globals__ | called if called else source.__globals__
         copy = types.FunctionType(source.__code__, scope, closure=source.__closure__)
@@ -82,9 +85,9 @@ class Kernel:
         # in another file can't leave stale code, and two processes can't mix up their signatures.
         sources = [self._sources, *(each._sources for _, each, _ in parts)]
         names = [(name, each.__module__, each.function.__qualname__) for name, each, _ in parts]
-        key = f"{sources}{names}{signature}{get_host_cpu_name()}"
+        key = f"{sources}{names}{signature}{brief}{get_host_cpu_name()}"
         copy.__qualname__ = f"{source.__name__}_{hashlib.sha256(key.encode()).hexdigest()[:16]}"
-        compiler = functools.partial(numba.njit, nogil=True, **_options(source))
+        compiler = functools.partial(numba.njit, nogil=not brief, **_options(source))
         try:
             dispatcher = compiler(cache=all(sources))(copy)
         except RuntimeError:  # no folder is writable: each process compiles anew

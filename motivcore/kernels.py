@@ -59,4 +59,4 @@ class Lone:
 
     def bind(self, kernel: Kernel) -> Callable[[], None]:
         arguments = self.records, self.shared, self.step
-        return partial(kernel.bind(*arguments), *arguments)
+        return partial(kernel.bind(*arguments, brief=True), *arguments)

@@ -17,6 +17,8 @@ from motivcore.kernels import EnvKernels, is_batched
 Columns = dict[str, NDArray[Any]]
 Totals = Mapping[str, NDArray[Any]]
 
+TIMING_KEYS = ("action", "latency", "duration", "net_reward")  # of `info`, where latencies are chosen
+
 _CHECKING_WRAPPERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 _WATCHING_WRAPPERS = (*_CHECKING_WRAPPERS, gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
 
@@ -139,7 +141,7 @@ class Task:
 
     def can_pass(self, cues: Iterable[str]) -> bool:
         """Whether kernels can give an agent these keys of `info`. Some are added only in Python."""
-        return not {"action", "latency", "duration", "net_reward", *self.hook("info_labels", ())} & set(cues)
+        return not {*TIMING_KEYS, *self.hook("info_labels", ())} & set(cues)
 
     def kernels(self, *, configured: bool = False) -> EnvKernels | None:
         """Return the env's kernels, unless they would skip a wrapper or a method that they don't cover."""

@@ -130,27 +130,25 @@ reset_envs = step_envs = LINKED
 @kernel
 def _step_discrete(subjects: Any, shared: Any, steps: Any, ended: Any, given: Any, out: Any) -> int:
     """Step every copy. Return -1, or the first copy whose action is invalid, in which case none moves."""
-    (actions, n_actions), (wholes, numbers, flags) = given, out
+    (actions, n_actions), (states, rewards, terminated, truncated, flags) = given, out
     for i in range(len(actions)):
         if not 0 <= actions[i] < n_actions:
             return i
+    first = 0
+    for i in range(len(actions)):
+        steps[i].action = actions[i]
+        if ended[i]:
+            step_envs(subjects[first:i], shared, steps[first:i])
+            steps[i].reward, steps[i].duration, steps[i].terminated, steps[i].truncated = 0, 0, False, False
+            reset_envs(subjects[i : i + 1], shared, steps[i : i + 1])
+            first = i + 1
+    step_envs(subjects[first:], shared, steps[first:])
     for i in range(len(actions)):
         env, step = subjects[i], steps[i]
-        if ended[i]:
-            step.reward, step.duration, step.terminated, step.truncated = 0.0, 0.0, False, False
-            reset_envs(subjects[i : i + 1], shared, steps[i : i + 1])
-        else:
-            step.action = actions[i]
-            step_envs(subjects[i : i + 1], shared, steps[i : i + 1])
-        ended[i] = step.terminated | step.truncated
-        wholes[0, i], numbers[0, i], numbers[1, i] = step.next_state, step.reward, step.duration
-        flags[0, i], flags[1, i] = step.terminated, step.truncated
-        for k in range(len(env.info_labels)):
-            wholes[1 + k, i] = env.info_labels[k]
-        for k in range(len(env.info_numbers)):
-            numbers[2 + k, i] = env.info_numbers[k]
+        states[i], rewards[i], ended[i] = step.next_state, step.reward, step.terminated | step.truncated
+        terminated[i], truncated[i] = step.terminated, step.truncated
         for k in range(len(env.info_flags)):
-            flags[2 + k, i] = env.info_flags[k]
+            flags[i, k] = env.info_flags[k]
     return -1
 
 
@@ -163,39 +161,43 @@ class DiscreteVectorEnv(KernelVectorEnv):
         self._texts = {key: np.array(texts, object) for key, texts in single.info_labels.items()}
         self._masks = [f"_{key}" for key in (*single.info_flags, *single.info_labels, *single.info_numbers)]
         self._n_actions = int(single.action_space.n)
-        self._rows = [kind[name].shape[0] for name in ("info_labels", "info_numbers", "info_flags")]
+        self._flags_shape = self.num_envs, *kind["info_flags"].shape
 
     def _step(self, actions: Any) -> Outcome:
-        count, given, rows = self.num_envs, np.asarray(actions), self._rows
+        count, given = self.num_envs, np.asarray(actions)
         if given.shape != (count,) or given.dtype.kind not in "iu":
             raise checks.InputError(
                 f"actions must be {count} whole numbers; got {given.dtype} of shape {given.shape}"
             )
-        wholes, numbers, flags = out = (
-            np.empty((1 + rows[0], count), np.int64),
-            np.empty((2 + rows[1], count)),
-            np.empty((2 + rows[2], count), bool),
+        states, rewards, terminated, truncated, flags = out = (
+            np.empty(count, np.int64),
+            np.empty(count),
+            np.empty(count, bool),
+            np.empty(count, bool),
+            np.empty(self._flags_shape, np.uint8),
         )
-        timing = {"duration": numbers[1], "_duration": ~self._ended} if self.single.episode_seconds else {}
+        stepped = ~self._ended if self.single.episode_seconds else None
         # Always a fresh writable copy, so that the kernel's types never vary.
         invalid = self._call(_step_discrete, self._ended, (given.astype(np.int64), self._n_actions), out)
         if invalid >= 0:
             raise checks.InputError(
                 f"actions[{invalid}] must be from 0 to {self._n_actions - 1}; got {given[invalid]}"
             )
-        info = self._info(flags[2:], wholes[1:], numbers[2:])
-        info.update(zip(self._masks, np.ones((len(self._masks), count), bool)), **timing)
-        return wholes[0], numbers[0], flags[0], flags[1], info
+        info = self._info(flags)
+        info.update(zip(self._masks, np.ones((len(self._masks), count), bool)))
+        if stepped is not None:
+            info["duration"], info["_duration"] = self._steps["duration"].copy(), stepped
+        return states, rewards, terminated, truncated, info
 
     def _first(self) -> tuple[Any, dict[str, Any]]:
-        flags, labels, numbers = (
-            self._kernels.records[name].T.copy() for name in ("info_flags", "info_labels", "info_numbers")
+        return self._steps["next_state"].astype(np.int64), self._info(
+            self._kernels.records["info_flags"].copy()
         )
-        return self._steps["next_state"].astype(np.int64), self._info(flags.view(bool), labels, numbers)
 
-    def _info(self, flags: NDArray[Any], labels: NDArray[Any], numbers: NDArray[Any]) -> dict[str, Any]:
-        info = dict(zip(self.single.info_flags, flags))
-        for (key, texts), places in zip(self._texts.items(), labels):
-            info[key] = texts.take(places)
-        info.update(zip(self.single.info_numbers, numbers))
+    def _info(self, flags: NDArray[Any]) -> dict[str, Any]:
+        copies, info = self._kernels.records, dict(zip(self.single.info_flags, flags.view(bool).T))
+        for place, (key, texts) in enumerate(self._texts.items()):
+            info[key] = texts.take(copies["info_labels"][:, place])
+        if self.single.info_numbers:
+            info.update(zip(self.single.info_numbers, copies["info_numbers"].T.copy()))
         return info

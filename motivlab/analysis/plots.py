@@ -129,13 +129,13 @@ def heat_map(axes: Axes, summary: pd.DataFrame, x: str, y: str, measure: str) ->
     _label(scale, measure, summary)
     factor, form = (100, ".0f") if in_percent else (1, ".3g")
     if mean.size <= _MOST_WRITTEN_CELLS:
-        for (row, column), value in np.ndenumerate(mean):
+        for (row, column), value in np.ma.ndenumerate(np.ma.masked_invalid(mean)):
             text = f"{factor * value:{form}}\n({factor * low[row, column]:{form}},"
             text += f"{' ' if in_percent else chr(10)}{factor * high[row, column]:{form}})"
             colour = "white" if np.asarray(image.norm(value)) < 0.55 else "black"
             axes.text(column, row, text, ha="center", va="center", fontsize=7, color=colour)
     else:
-        widest = f"{factor * np.max(high - low) / 2:{form}}{' points' * in_percent}"
+        widest = f"{factor * np.nanmax(high - low, initial=0) / 2:{form}}{' points' * in_percent}"
         scale.set_label_text(f"{scale.get_label_text()} (95% intervals within ±{widest})")
     for axis, name, values in ((axes.xaxis, x, xs), (axes.yaxis, y, ys)):
         shown = range(0, len(values), -(-len(values) // _MOST_TICKS))

@@ -125,6 +125,7 @@ class CompiledLoop:
     def __init__(self, task: Task, steps: int | None, internals: Mapping[str, tuple[int, ...]]) -> None:
         self._task, self._internals, self._rounds = task, internals, 4
         self._log: tuple[NDArray[Any], ...] = ()
+        self._loops: dict[tuple[int, int], tuple[Any, ...]] = {}
         self._plans = np.zeros(1, _PLAN)
         plan, choices = self._plans[0], task.env.action_space
         plan.steps, plan.spans_episodes = steps or _UNLIMITED, steps is not None
@@ -139,7 +140,7 @@ class CompiledLoop:
         self._steps, self.runs = np.zeros(len(who), records.STEP), np.zeros(len(who), _RUN)
         self.runs["who"], self._first_subject = who, first_subject
         self._steps["duration"] = 1  # where the env has no clock, its kernels needn't write one
-        env.reset(env.records, env.shared, self._steps)
+        env.reset.bind(env.records, env.shared, self._steps, brief=True)(env.records, env.shared, self._steps)
         if not self._log or len(self._log[0]) < len(who):
             width = sum(math.prod(shape) for shape in self._internals.values())
             rows = max(len(who), min(_LOG_ENTRIES, _LOG_VALUES // max(width, 1)))
@@ -170,13 +171,16 @@ class CompiledLoop:
             (floats, self._offsets(agent)),
             self._log,
         )
-        parts = {
-            "act": (agent.act, mind),
-            "observe": (agent.observe, mind),
-            "step_envs": (env.step, world),
-            "reset_envs": (env.reset, world),
-        }
-        loop, most = linked(_run, parts, data), len(self._log[0]) // len(self.runs)
+        # Looking a loop up by its types takes as long as a run. Within one population only the tables differ.
+        if (tables := (id(agent.shared), id(env.shared))) not in self._loops:
+            parts = {
+                "act": (agent.act, mind),
+                "observe": (agent.observe, mind),
+                "step_envs": (env.step, world),
+                "reset_envs": (env.reset, world),
+            }
+            self._loops[tables] = linked(_run, parts, data), agent.shared, env.shared  # which keeps the ids
+        loop, most = self._loops[tables][0], len(self._log[0]) // len(self.runs)
         while (~self.runs["is_over"] & (self.runs["clock"] < until)).any():
             plan.rounds = rounds = min(self._rounds, most)
             began = time.perf_counter()

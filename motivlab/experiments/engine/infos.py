@@ -1,6 +1,8 @@
 """The flags and numbers in any env's `info`, as arrays."""
 
-from collections.abc import Collection, Mapping, Sequence
+import collections
+import contextlib
+from collections.abc import Mapping, Sequence
 from itertools import chain
 from numbers import Real
 from operator import itemgetter
@@ -9,7 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motivcore.tasks import Task
+from motivcore.tasks import TIMING_KEYS, Task
 
 # A key with the name of one of the results' own columns or totals gets "info_" in front.
 _TAKEN = {
@@ -20,20 +22,31 @@ _TAKEN = {
 
 def columns(infos: Sequence[Mapping[Any, Any]], task: Task) -> dict[str, NDArray[Any]]:
     """Return each key that holds flags or numbers. An absent flag is False, and an absent number NaN."""
-    keys: Collection[Any] = infos[0]
-    try:  # most envs give the same keys at every step, which is quicker to assume than to see
-        values = {key: list(map(itemgetter(key), infos)) for key in keys}
-        is_regular = sum(map(len, infos)) == len(infos) * len(keys)
-    except KeyError:
-        is_regular = False
-    if not is_regular:
-        values = {key: [each.get(key) for each in infos] for key in dict.fromkeys(chain.from_iterable(infos))}
-    found = {name: np.zeros(len(infos), bool) for name in task.flags}
-    found |= {name: np.full(len(infos), np.nan) for name in task.numbers}
-    for key, each in values.items():
-        if (column := _column(each)) is not None:
-            found[str(key)] = column.astype(bool) if key in task.flags and column.dtype != bool else column
-    return found
+    count, found = len(infos), dict[Any, NDArray[Any] | None]()
+    declared: dict[str, type] = dict.fromkeys(task.flags, bool)
+    declared |= dict.fromkeys(task.numbers, float)
+    declared |= dict.fromkeys(TIMING_KEYS if task.chooses_latencies else (), float)
+    # Most envs give the same keys at every step, which is quicker to assume than to see.
+    with contextlib.suppress(KeyError):
+        if sum(map(len, infos)) == count * len(infos[0]):
+            for key, first in infos[0].items():
+                values = map(itemgetter(key), infos)
+                if key in declared:
+                    found[key] = np.fromiter(values, declared[key], count)
+                elif isinstance(first, str):
+                    collections.deque(values, maxlen=0)  # only to see that every step has it
+                else:
+                    found[key] = _column(list(values))
+            return _completed(found, task, count)
+    keys = dict.fromkeys(chain.from_iterable(infos))
+    return _completed({key: _column([each.get(key) for each in infos]) for key in keys}, task, count)
+
+
+def _completed(found: Mapping[Any, NDArray[Any] | None], task: Task, count: int) -> dict[str, NDArray[Any]]:
+    """Put the keys that the task declares first, whether or not these steps have them."""
+    given = {str(key): column for key, column in found.items() if column is not None}
+    flags = {name: given.pop(name, np.zeros(count)) > 0 for name in task.flags}
+    return flags | {name: np.full(count, np.nan) for name in task.numbers} | given
 
 
 def _column(values: list[Any]) -> NDArray[Any] | None:

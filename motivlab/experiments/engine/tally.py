@@ -78,6 +78,7 @@ class Tally:
     def __init__(self, count: int, edges: Any, *, by_step: bool) -> None:
         self._edges, self.by_step = np.unique([0.0, *edges, np.inf]), by_step
         self._bins = np.zeros(count, np.uint64)
+        self._add: Any = None
         # An env of a user's may add keys to its `info` as it goes.
         self._sums: dict[tuple[tuple[str, ...], tuple[str, ...]], _Sums] = {}
 
@@ -90,8 +91,9 @@ class Tally:
                 np.full((*shape, numbers), -np.inf),
                 np.zeros((*shape, flags)),
             )
-        sums = tuple(self._sums[names])
-        _add(chunk.entries, chunk.flags, chunk.numbers, sums, self._edges, self._bins, self.by_step)
+        data = chunk.entries, chunk.flags, chunk.numbers, tuple(self._sums[names]), self._edges, self._bins
+        self._add = self._add or _add.bind(*data, self.by_step)
+        self._add(*data, self.by_step)
 
     def between(self, bounds: Any, *, with_latencies: bool) -> Totals:
         """Return flat totals, by subject and then by stretch, for a list of (start, stop)."""
