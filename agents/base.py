@@ -83,6 +83,8 @@ class Agent(_Declaring):
             taken = [each for each in found.parameters.values() if each.name not in cls._FOR_SUBCLASSES]
             found = found.replace(parameters=taken)
         cls.__signature__ = found  # type: ignore[attr-defined]
+        if lines := [f"    {name}: {each}" for name, each in cls.declared_parameters().items()]:
+            cls.__doc__ = "\n".join([inspect.cleandoc(cls.__doc__ or ""), "", "Args:", *lines]).strip()
 
     @batched
     def __init__(self, env: Env, *, seed: int | None = None, **parameters: Any) -> None:

@@ -1,6 +1,6 @@
 """`motivlab list`."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument
 
@@ -20,13 +20,16 @@ def list_names(
         found = studies.collections().items()
         _section("Studies", {each: ", ".join(collection.studies) for each, collection in found})
         return
+    declared: dict[str, Any] = {}
     if checks.one_of("env or agent", name, [*envs.own_ids(), *registry.ZOO]) in registry.ZOO:
-        parameters = list(checks.parameters(registry.resolve(name)).values())[1:]
+        maker = registry.resolve(name)
+        parameters = list(checks.parameters(maker).values())[1:]
+        declared = getattr(maker, "declared_parameters", dict)()
     else:
         parameters = list(checks.parameters(envs.creator(envs.resolve(name))).values())
-    _section(
-        name, {each.name: "" if each.default is each.empty else repr(each.default) for each in parameters}
-    )
+    defaults = {each.name: "" if each.default is each.empty else repr(each.default) for each in parameters}
+    width = max(map(len, defaults.values()), default=0)
+    _section(name, {key: f"{text:{width}}  {declared.get(key, '')}" for key, text in defaults.items()})
 
 
 def _section(title: str, rows: dict[str, str]) -> None:

@@ -91,3 +91,16 @@ def test_lanes_compute_what_numpy_does():
     powers, out = np.linspace(-90, 100, lanes.WIDTH, dtype=np.float32), np.empty(lanes.WIDTH, np.float32)
     sum_powers(powers, out)
     np.testing.assert_allclose(out, np.exp2(powers.astype(float)).cumsum(), rtol=1e-5)
+
+
+def test_numbas_undocumented_options_still_do_what_we_rely_on():
+    """Our kernels run without reference counts, and so can't allocate. Users' can, and are checked."""
+
+    def allocates(out):
+        out[len(np.zeros(3))] = 1
+
+    with pytest.raises(IndexError):
+        kernel(allocates)(np.zeros(3))
+    allocates.__module__ = "motivcore.streams"
+    with pytest.raises(Exception, match="NRT"):
+        kernel(allocates)(np.zeros(4))
