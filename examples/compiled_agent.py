@@ -10,18 +10,18 @@ from motivcore.streams import below
 
 @kernel
 def act(subjects, shared, steps):
-    for me, step in zip(subjects, steps):
-        values = me.q[step.state]
+    for agent, step in zip(subjects, steps):
+        values = agent.q[step.state]
         best = np.flatnonzero(values == values.max())
-        step.action = best[below(me, len(best))]
+        step.action = best[below(agent, len(best))]
 
 
 @kernel
 def observe(subjects, shared, steps):
-    for me, step in zip(subjects, steps):
-        future = 0.0 if step.terminated else 0.9 * me.q[step.next_state].max()
+    for agent, step in zip(subjects, steps):
+        future = 0.0 if step.terminated else 0.9 * agent.q[step.next_state].max()
         at = step.state, step.action
-        me.q[at] += 0.5 * (step.reward + future - me.q[at])
+        agent.q[at] += 0.5 * (step.reward + future - agent.q[at])
 
 
 class CompiledOptimist(DiscreteAgent):
@@ -29,7 +29,7 @@ class CompiledOptimist(DiscreteAgent):
 
     def __init__(self, env, *, hope=1.0, seed=None):
         shape = env.observation_space.n, env.action_space.n
-        super().__init__(env, seed=seed, fields=[("q", "f8", shape)])  # `me` has these fields
+        super().__init__(env, seed=seed, fields=[("q", "f8", shape)])  # `agent` has these fields
         self.memory["q"] = hope
 
 

@@ -24,7 +24,10 @@ def test_a_saved_agent_opens_whole(file):
         if (file.parent.name, file.stem) == ("format-1", "dual"):  # test_dual.py checks its migrated model
             names = {name for name in names if agent.is_in_record(name)} | {"stream"}
         for name in names:
-            np.testing.assert_equal(agent.memory[name], arrays[name])
+            saved, loaded = arrays[name], agent.memory[name]
+            if (file.stem, name) == ("sarsa", "last"):  # format 1 had room for a whole step, mostly unused
+                saved = saved[list(loaded.dtype.names)]
+            np.testing.assert_equal(loaded, saved)
 
 
 @pytest.mark.parametrize("folder", sorted(STORED.glob("*/result")), ids=lambda folder: folder.parent.name)

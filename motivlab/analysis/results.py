@@ -11,8 +11,8 @@ import pandas as pd
 from motivcore import checks
 from motivcore.tasks import EventTable
 from motivlab.analysis import summaries
+from motivlab.analysis.columns import COUNT, Tables, as_column, length, stack
 from motivlab.analysis.measures import attach, described, headline
-from motivlab.experiments.engine.columns import COUNT, Tables, as_column, length, stack
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

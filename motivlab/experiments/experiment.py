@@ -7,10 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from motivcore import checks
+from motivlab.analysis.columns import Tables
 from motivlab.analysis.results import Result, assemble
+from motivlab.experiments.cluster import on_executor
 from motivlab.experiments.engine import memory
-from motivlab.experiments.engine.cluster import on_executor
-from motivlab.experiments.engine.columns import Tables
 from motivlab.experiments.engine.condition import Cell, description
 from motivlab.experiments.engine.jobs import Job, simulate, split
 from motivlab.experiments.storage import provenance

@@ -10,7 +10,7 @@ import pytest
 from distributed import Client
 
 import motivlab
-from motivlab.experiments.engine import cluster
+from motivlab.experiments import cluster
 
 OPTIONS = {"grid": {"agent.mb_weight": [0.2, 0.4, 0.6, 0.8]}, "subjects": 600}
 

@@ -10,9 +10,9 @@ from agents.isolation import own_global_randomness
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.tasks import Task
+from motivlab.analysis.columns import Tables, as_column, join
 from motivlab.experiments.draws import drawn_values
 from motivlab.experiments.engine import memory, population
-from motivlab.experiments.engine.columns import Tables, as_column, join
 from motivlab.experiments.engine.condition import PROTOTYPE, Condition, Subject
 from motivlab.experiments.engine.log import Log
 from motivlab.experiments.engine.plain_loop import PlainLoop

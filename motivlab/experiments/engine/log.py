@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.tasks import Columns, Task, per
-from motivlab.experiments.engine.columns import COUNT, stack
+from motivlab.analysis.columns import COUNT, stack
 from motivlab.experiments.engine.condition import Condition
 from motivlab.experiments.engine.tally import Chunk, Tally
 from motivlab.experiments.engine.timeline import Timeline

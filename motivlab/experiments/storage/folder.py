@@ -10,9 +10,9 @@ from filelock import FileLock, Timeout
 
 from motivcore.checks import InputError
 from motivcore.files import UNFINISHED, Output, replacing
+from motivlab.analysis.columns import Tables, as_column, length
 from motivlab.analysis.results import SMALL_TABLES, Result
 from motivlab.analysis.tables import write_csv
-from motivlab.experiments.engine.columns import Tables, as_column, length
 from motivlab.experiments.engine.condition import Cell
 from motivlab.experiments.storage import files, loading, manifest
 from motivlab.experiments.storage.files import MANIFEST, DamagedFileError, part_file, saved_parts

@@ -11,7 +11,7 @@ import cloudpickle
 
 from agents import registry
 from motivcore.checks import InputError
-from motivlab.experiments.engine.columns import Tables
+from motivlab.analysis.columns import Tables
 from motivlab.experiments.engine.jobs import Job, simulate
 from motivlab.experiments.storage.source import own_source
 from motivlab.parallel.workers import Finished, Watch, in_executor
