@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
+from gym_vigor.totals import EVENT_TABLE
 from motivcore import checks
+from motivcore.tasks import NO_EVENT as NO_EVENT
 
-KINDS = ("press", "press2", "poke", "other", "reward", "eat")  # the chamber's, in order where simultaneous
 LEVERS = ("press", "active", "press2", "inactive")
 KNOWN = (*LEVERS, "poke", "other", "reward", "eat", "infusion", "food", "cue", "shock")
-NO_EVENT = "none"  # the one row of a session in which nothing happened, which keeps it in every mean
 COLUMNS = ("subject", "time", "event")
 SESSION_COLUMNS = ("session", "day", "date", "start_time", "box", "file")
 HEADER_COLUMNS = (
@@ -26,24 +26,14 @@ HEADER_COLUMNS = (
     "header_seconds",
     "file",
 )
-_FLAGS = tuple("pellet" if kind == "reward" else kind for kind in KINDS)
 
 By = Sequence[str] | None
 
 
 def from_steps(steps: pd.DataFrame) -> pd.DataFrame:
     """Build the table from a chamber's recorded steps. An event happens when its latency has passed."""
-    _require(steps, ("subject", "time", "latency", *_FLAGS), "The recorded steps of a chamber")
-    rows, kinds = np.nonzero(steps[list(_FLAGS)].to_numpy(bool))
-    times, sessions = steps["time"] + steps["latency"], {}
-    if "episode" in steps and steps["episode"].any():
-        began = steps.groupby(["subject", "episode"])["time"].transform("min")
-        times -= began.where(steps["episode"] > 0, 0)
-        sessions["session"] = steps["episode"].to_numpy()[rows] + 1
-    columns = (steps["subject"].to_numpy()[rows], times.to_numpy()[rows], np.array(KINDS, object)[kinds])
-    table = pd.DataFrame(dict(zip(COLUMNS, columns)) | sessions)
-    table.attrs.update(kinds=KINDS, completes_last_action=True)
-    return table
+    _require(steps, ("subject", "time", "latency", *EVENT_TABLE.names), "The recorded steps of a chamber")
+    return EVENT_TABLE.from_steps(steps)
 
 
 def session_columns(events: pd.DataFrame) -> list[str]:

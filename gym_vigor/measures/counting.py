@@ -14,8 +14,8 @@ from motivcore import checks
 MAX_BINS = 100_000
 ROUNDING = 1e-9  # seconds
 
-# One length, each subject's, each (subject, session)'s, or the name of a column that holds it.
-Seconds: TypeAlias = float | Mapping[Any, float] | pd.Series | str
+# One value, each subject's, each (subject, session)'s, or the name of a column that holds it.
+PerSession: TypeAlias = float | Mapping[Any, float] | pd.Series | str
 
 COUNTS = {
     "press": "presses",
@@ -61,7 +61,8 @@ def rewards_of(session: Session, lever: str, reward: str | None) -> NDArray[np.f
         return np.append(-np.inf, presses)[np.searchsorted(presses, rewards, "right")]
 
     is_second = last("press2") > last("press", "active")
-    return np.asarray(rewards[(is_second == (lever == "press2")) & (lever != "inactive")])
+    is_earned: NDArray[np.bool_] = (is_second == (lever == "press2")) & (lever != "inactive")
+    return rewards[is_earned]
 
 
 def edges(end: float, bin_seconds: float) -> NDArray[np.float64]:
@@ -79,7 +80,7 @@ def seconds_in_bins(stretches: Any, bins: NDArray[np.float64]) -> NDArray[np.flo
 class Ends:
     """Finds each session's end, and keeps count of the events after it."""
 
-    def __init__(self, events: pd.DataFrame, session_seconds: Seconds, after_end: str) -> None:
+    def __init__(self, events: pd.DataFrame, session_seconds: PerSession, after_end: str) -> None:
         self._seconds, self._late = session_seconds, dict[int, int]()
         self._drops = checks.one_of("after_end", after_end, ("refuse", "drop")) == "drop"
         self._completes = bool(events.attrs.get("completes_last_action"))
@@ -114,6 +115,11 @@ def value_for(session: Session, given: Any) -> Any:
         pair = (subject, session.labels.get("session"))
         return given[pair] if pair in given else given.get(subject)
     return given
+
+
+def per_minute(counts: Any, seconds: NDArray[np.float64]) -> Any:
+    """A bin in which no time was spent has no rate."""
+    return 60 * counts / np.where(seconds > ROUNDING, seconds, np.nan)
 
 
 def up_to(times: NDArray[np.float64], end: float) -> NDArray[np.float64]:

@@ -7,13 +7,13 @@ import pandas as pd
 
 from gym_vigor.events import LEVERS, By, reinforcer, sessions, tidy
 from gym_vigor.measures import counting
-from gym_vigor.measures.counting import ROUNDING, Ends, Seconds
+from gym_vigor.measures.counting import ROUNDING, Ends, PerSession
 from motivcore import checks
 
 
 def rates(
     events: pd.DataFrame,
-    session_seconds: Seconds,
+    session_seconds: PerSession,
     *,
     bin_seconds: float | None = None,
     after_end: str = "refuse",
@@ -86,7 +86,7 @@ def time_since_reward(
     *,
     bin_seconds: float = 1.0,
     longest: float = 60.0,
-    session_seconds: Seconds | None = None,
+    session_seconds: PerSession | None = None,
     after_end: str = "refuse",
     by: By = None,
 ) -> pd.DataFrame:
@@ -112,6 +112,6 @@ def time_since_reward(
             # A bin holds its right edge, as does the stretch that a rewarded press ends.
             bins = np.maximum(np.searchsorted(edges, since - ROUNDING) - 1, 0)
             columns[name] = np.bincount(bins, minlength=len(edges))[: len(seconds)]
-            columns[f"{name}_per_minute"] = 60 * columns[name] / np.where(seconds > ROUNDING, seconds, np.nan)
+            columns[f"{name}_per_minute"] = counting.per_minute(columns[name], seconds)
         parts.append((session, columns))
     return tidy(ends.marked(parts))

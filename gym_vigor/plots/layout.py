@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from gym_vigor.events import SESSION_COLUMNS, By
+from gym_vigor.events import By, session_columns
 from motivcore import checks
 from motivcore.plotting import COLOURS, panels, plain
 
@@ -36,6 +36,21 @@ def conditions(table: pd.DataFrame, by: By) -> list[str]:
     return [name for name in keys if found[name].nunique(dropna=False) > 1]
 
 
+def lasting_conditions(table: pd.DataFrame) -> list[str]:
+    """Return the columns that get panels where sessions lie along an axis.
+
+    A column such as the dose, which changes from one of a subject's sessions to the next, gets none.
+    """
+    own = ["subject", *session_columns(table)]
+    keys = [name for name in conditions(table, None) if name not in (*own, *_DETAILS)]
+    return [
+        name
+        for name in keys
+        if any(table.groupby(own, dropna=False)[name].nunique() > 1)  # as between simulated conditions
+        or all(table.groupby("subject")[name].nunique() <= 1)
+    ]
+
+
 def parted(
     table: pd.DataFrame, keys: Sequence[str], x: str, y: str
 ) -> tuple[Figure, Iterator[tuple[Axes, pd.DataFrame]]]:
@@ -58,20 +73,22 @@ def parted(
     return figure, zip(axes, (rows for _, rows in groups))
 
 
-def lines(axes: Axes, rows: pd.DataFrame, subjects: int) -> Iterator[tuple[str, pd.DataFrame]]:
+def lines(
+    axes: Axes, rows: pd.DataFrame, subjects: int, place: Any = "upper left"
+) -> Iterator[tuple[str, pd.DataFrame]]:
     """Yield the name and the rows of each session of the first `subjects`, and then add the legend."""
     everyone = rows["subject"].unique()
     shown = rows[rows["subject"].isin(everyone[: checks.integer("subjects", subjects, 1)])]
-    keys = [name for name in SESSION_COLUMNS if name in labels(rows)]
+    keys = session_columns(rows)
     groups = shown.groupby(["subject", *keys], sort=False, dropna=False, observed=True)
     repeats = len(groups) > shown["subject"].nunique()
     for (subject, *details), each in groups:
         yield plain(f"{subject}, {keys[0]} {details[0]}" if repeats else subject), each
     title = "subject" if subjects >= len(everyone) else f"{subjects} of {len(everyone):,} subjects"
     if len(groups) <= NAMED_LINES:
-        axes.legend(title=title, loc="upper left", **LEGEND)
+        axes.legend(title=title, loc=place, **LEGEND)
     elif subjects < len(everyone):
-        axes.legend(handles=[], title=title, loc="upper left", **LEGEND)
+        axes.legend(handles=[], title=title, loc=place, **LEGEND)
 
 
 def counts(table: pd.DataFrame) -> dict[str, str]:

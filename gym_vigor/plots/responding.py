@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from gym_vigor import measures, schedules
 from gym_vigor.events import By
-from gym_vigor.measures.counting import COUNTS, Seconds
+from gym_vigor.measures.counting import COUNTS, PerSession
 from gym_vigor.plots import layout
 from gym_vigor.plots.layout import LEGEND
 
@@ -61,7 +61,7 @@ def time_since_reward(events: pd.DataFrame, *, by: By = None, **options: Any) ->
 
 def rates(
     events: pd.DataFrame,
-    session_seconds: Seconds,
+    session_seconds: PerSession,
     *,
     bin_seconds: float = 60.0,
     after_end: str = "refuse",

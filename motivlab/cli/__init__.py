@@ -1,5 +1,6 @@
 """The `motivlab` command. Commands import what they need as they run, which keeps `--help` fast."""
 
+import io
 import sys
 from pathlib import Path
 
@@ -13,6 +14,8 @@ def main() -> None:
     from motivlab.cli.app import app
 
     sys.path.append(str(Path.cwd()))  # for module:Class; last, so that it hides nothing
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a pipe on Windows can't take every subject's name
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         require_own_agents()
         status = app(sys.argv[1:] or ["--help"], prog_name="motivlab", standalone_mode=False)

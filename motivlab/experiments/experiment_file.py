@@ -1,6 +1,8 @@
 """Experiment files: the arguments of `sweep`, in TOML."""
 
+import re
 import tomllib
+import unicodedata
 from pathlib import Path
 from typing import Any
 
@@ -22,9 +24,17 @@ def read_experiment(path: Path) -> dict[str, Any]:
     try:
         return _arguments(tomllib.loads(text), path)
     except tomllib.TOMLDecodeError as error:
-        raise checks.InputError(f"{path} is not valid TOML: {error}") from None
+        raise checks.InputError(f"{path} is not valid TOML: {error}{_odd_character(text, error)}") from None
     except checks.InputError as error:
         raise checks.InputError(f"{path}: {error}") from None
+
+
+def _odd_character(text: str, error: Exception) -> str:
+    """Name what a word processor put into the line: a curly quote or a hard space is easily missed."""
+    place = re.search(r"line (\d+)", str(error))
+    line = text.split("\n")[int(place[1]) - 1].partition("#")[0] if place else ""
+    odd = next((each for each in line if not (each.isascii() or each.isalnum())), None)
+    return f". The line has a {unicodedata.name(odd, repr(odd)).lower()}; retype it plainly" if odd else ""
 
 
 def _arguments(given: dict[str, Any], path: Path) -> dict[str, Any]:

@@ -18,13 +18,14 @@ _STAMP = (
     r"(?P<seconds>[0-5]\d)(?:[.,](?P<fraction>\d+))? ?(?:(?P<half>[ap])\.?m\.?)?$"
 )
 _ISO = r"\d{4}-\d\d-\d\d[ T]\d\d:\d\d:\d\d(?:[.,]\d+)? ?(?:Z|[-+][\d:]+)?"
+_EXCEL_DAYS = (30_000, 60_000)  # from 1982 to 2064
 _SEVERAL = 8  # events a subject
 _CALENDAR_SECONDS = 1e8  # three years: a later time is a date in Unix's form
 
 
 @dataclass
 class Clock:
-    tick: float
+    tick: float | None
     time_format: str | None
     decimal: str | None
 
@@ -35,7 +36,7 @@ class Clock:
         """Return seconds, and whether they are a wall clock's, which doesn't say when a session began."""
         if not self.are_stamps(texts):
             return self._numbers(sheet, texts, who)
-        if self.tick != 1:
+        if self.tick not in (None, 1):
             sheet.refuse(texts.index[0], f"{texts.iloc[0]!r} is a clock stamp, so tick must be 1")
         if self.time_format or texts.str.fullmatch(_ISO).all():
             micros = _by_format(sheet, texts, self.time_format)
@@ -52,12 +53,12 @@ class Clock:
         return micros.to_numpy(float) / 1e6, is_wall
 
     def _numbers(self, sheet: Sheet, texts: pd.Series, who: NDArray[Any]) -> tuple[NDArray[np.float64], bool]:
-        times = cells.numbers(sheet, texts, self.decimal) * self.tick
-        if self.tick == 1 and _look_like_days(times, who):
+        times = cells.numbers(sheet, texts, self.decimal) * (self.tick or 1)
+        if self.tick is None and _look_like_days(times, who):
             sheet.refuse(
                 texts.index[0],
-                f"times such as {texts.iloc[0]} would fit each session into a second. If they are days, "
-                "as in Excel, state tick=86400",
+                f"times such as {texts.iloc[0]} are too close together to be seconds. If they are days, "
+                "as in Excel, state tick=86400; if seconds, state tick=1",
             )
         if times.min() > 1000 * _CALENDAR_SECONDS:
             cause = f"{texts.iloc[0]} is no date in seconds. If it is in milliseconds, state tick=0.001"
@@ -66,6 +67,10 @@ class Clock:
 
 
 def _look_like_days(times: Any, who: Any) -> bool:
+    if _EXCEL_DAYS[0] < times.min() and times.max() < _EXCEL_DAYS[1]:
+        gaps = pd.Series(times).groupby(who).diff().abs()
+        if gaps[gaps > 0].quantile(0.25) < 0.01:
+            return True
     if len(times) < _SEVERAL * (who.max() + 1) or np.ptp(times[who == 0]) >= 1:
         return False
     by_subject = pd.Series(times).groupby(who)

@@ -31,7 +31,7 @@ def read_events(
     start: Any = None,
     before_start: str = "refuse",
     held: bool | None = None,
-    tick: float = 1.0,
+    tick: float | None = None,
     time_format: str | None = None,
     decimal: str | None = None,
     sort: bool = False,
@@ -54,7 +54,7 @@ def read_events(
         start: An event that marks each session's time 0.
         before_start: "drop" leaves out events before time 0, which are otherwise refused.
         held: Whether a run of 1s in a column of `event` is one response that was held.
-        tick: Seconds to one unit of a numeric time: 0.001 for milliseconds.
+        tick: Seconds to one unit of a numeric time: 1 by default, and 0.001 for milliseconds.
         time_format: A `strptime` format, for stamps that could be read in two ways.
         decimal: "." or ",", for numbers that could be read in two ways.
         sort: Whether to put rows in order of time. Otherwise times that run backwards are refused.
@@ -63,7 +63,7 @@ def read_events(
     """
     if not (listed(time) and listed(event)):
         raise checks.InputError("time and event must each name a column")
-    clock = Clock(checks.number("tick", tick, above=0), time_format, decimal)
+    clock = Clock(None if tick is None else checks.number("tick", tick, above=0), time_format, decimal)
     naming, origin, notes = Naming(names, ignore, start), Start(start, before_start), list[str]()
     reading = _Reading(
         listed(subject), listed(time), event, session, listed(keep), naming, origin, clock, held, sort

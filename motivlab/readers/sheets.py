@@ -33,7 +33,7 @@ def tidy(name: object) -> str:
 
 def key(name: object) -> str:
     """Reduce a name to what matters, so that "Next State" is "next_state"."""
-    return re.sub(r"[\s_\-]+", "_", tidy(name).casefold())
+    return re.sub(r"[\s_\-]+", "_", unicodedata.normalize("NFKC", tidy(name)).casefold())
 
 
 @dataclass
