@@ -3,6 +3,7 @@ import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 from scipy import stats
@@ -102,5 +103,5 @@ def test_numbas_undocumented_options_still_do_what_we_rely_on():
     with pytest.raises(IndexError):
         kernel(allocates)(np.zeros(3))
     allocates.__module__ = "motivcore.streams"
-    with pytest.raises(Exception, match="NRT"):
+    with pytest.raises(numba.TypingError, match="zeros"):
         kernel(allocates)(np.zeros(4))
