@@ -9,7 +9,7 @@ from gym_vigor.equations import latency_cost_rule
 from motivcore import records, schedules
 from motivcore.jit import kernel, rule
 from motivcore.kernels import EnvKernels
-from motivcore.schedules import IN_PYTHON, MAX_STAGES, Lever, chance_rule, memory_rule
+from motivcore.schedules import IN_PYTHON, MAX_STAGES, Lever, memory_rule, probability_rule
 from motivcore.streams import uniform
 
 # An action's flag has its number. "pellet2" marks those pellets that the second lever delivered.
@@ -26,7 +26,7 @@ _SUBJECT: list[records.Field] = [
     ("since_pellet", "f8", (2,)),
     ("editions", "i8", (2,)),  # of the schedules under which those were counted
     ("clock", "f8"),
-    ("told_chance", "f8"),  # from a schedule that is written in Python
+    ("told_probability", "f8"),  # from a schedule that is written in Python
     ("previous", "i4"),
     ("pellet", "i4"),
     *records.info_fields(len(FLAGS), len(NUMBERS)),
@@ -85,7 +85,7 @@ def kernels(chamber: Chamber, session_seconds: float) -> EnvKernels:
 
 
 @rule
-def bounty(terms: Any, pellet: int, action: int) -> tuple[float, float]:
+def utility_and_eating(terms: Any, pellet: int, action: int) -> tuple[float, float]:
     """Return the utility that an action brings, and the time spent eating."""
     eats = (action == POKE) & (pellet == 1)
     return eats * terms.food_utility + (action == OTHER) * terms.other_utility, eats * terms.eating_time
@@ -94,7 +94,7 @@ def bounty(terms: Any, pellet: int, action: int) -> tuple[float, float]:
 @rule
 def payoff(terms: Any, previous: int, pellet: int, action: int, latency: float) -> tuple[float, float]:
     """Return a step's utility less its costs, and its duration."""
-    utility, eating = bounty(terms, pellet, action)
+    utility, eating = utility_and_eating(terms, pellet, action)
     effort = latency_cost_rule(latency, terms.vigor_cost[action, previous], 0.0)
     return utility - terms.unit_cost[action, previous] - effort, latency + eating
 
@@ -121,7 +121,7 @@ def _press(env: Any, rules: Any, i: int) -> None:
         env.presses[i] += 1
         kind, value = rules.kinds[i], _value(env, rules, i)
         if uniform(env) < (
-            env.told_chance if kind == IN_PYTHON else chance_rule(kind, value, _lever(env, i))
+            env.told_probability if kind == IN_PYTHON else probability_rule(kind, value, _lever(env, i))
         ):
             env.pellet, env.presses[i], env.since_pellet[i] = 1, 0, 0.0
             env.pellets[i] += 1

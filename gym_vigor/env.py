@@ -98,7 +98,7 @@ class FreeOperantEnv(KernelEnv):
         if not self._running:
             self._refuse_step()
         if self._is_in_python:
-            self._tell_chance(choice, latency)
+            self._tell_probability(choice, latency)
         _write_choice(self._buffer, 0, choice, latency)
         self._advance()
         reward, duration, state, first, second, truncated = _read_step(self._buffer)
@@ -185,12 +185,12 @@ class FreeOperantEnv(KernelEnv):
         self._is_in_python = IN_PYTHON in map(kind_of, chamber.levers)
         self._has_breakpoint |= any(isinstance(each, schedules.ProgressiveRatio) for each in chamber.levers)
 
-    def _tell_chance(self, choice: int, latency: float) -> None:
+    def _tell_probability(self, choice: int, latency: float) -> None:
         if choice in LEVER_ACTIONS and not self._kernels.records["pellet"].item():
             i = LEVER_ACTIONS.index(choice)
             schedule, (presses, pellets, since_press, since_pellet) = self.chamber.levers[i], self.levers[i]
             lever = Lever(presses + 1, pellets, since_press + latency, since_pellet + latency)
-            self._kernels.records["told_chance"] = answer(schedule, "chance", lever)
+            self._kernels.records["told_probability"] = answer(schedule, "chance", lever)
 
     def _show_memories(self, observation: Observation) -> None:
         for i, (schedule, lever) in enumerate(zip(self.chamber.levers, self.levers)):

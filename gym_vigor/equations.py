@@ -1,6 +1,6 @@
-"""The price of speed and of slowness in Niv, Daw, Joel & Dayan (2007), and the latencies that follow.
+"""The four equations of Niv, Daw, Joel & Dayan (2007), and the distribution of latencies that follows.
 
-The env, the solver, the agents and the likelihood all take these terms from here.
+The env, the solver, the agents and the likelihood all take them from here.
 """
 
 import math
@@ -20,18 +20,41 @@ _NEGLIGIBLE = 36.0  # a density this many nats below its peak adds nothing to a 
 _POINTS, _WEIGHTS = np.polynomial.legendre.leggauss(32)
 
 
+def state_value(action_values: Floats) -> Any:
+    """Eq. 1: V(S) is the highest Q(a, tau, S). The last axis runs over the choices."""
+    return action_values.max(axis=-1)
+
+
 def latency_cost(latency: Any, vigor_cost: Any, price: Any) -> Any:
     """The terms of Eq. 2 that hold the latency: effort, and time at `price` a second."""
     return vigor_cost / latency + price * latency
 
 
+def action_value(
+    utility: float, unit_cost: float, vigor_cost: float, latency: float, price: float, next_value: float
+) -> Any:
+    """Eq. 2: Q(a, tau, S) = U - Cu - Cv / tau - R tau + V(S'), with U and V(S') as expected."""
+    return utility - unit_cost - vigor_cost / latency - price * latency + next_value
+
+
+def choice_probabilities(action_values: Floats, widths: Floats, inverse_temperature: float) -> Any:
+    """Eq. 3: p(a, tau | S) is proportional to exp(beta Q). The last two axes are actions and latencies.
+
+    It is a density in tau, so each latency counts by the `widths` of seconds that it stands for.
+    """
+    exponents = inverse_temperature * action_values
+    weights = widths * np.exp(exponents - exponents.max(axis=(-2, -1), keepdims=True))
+    return weights / weights.sum(axis=(-2, -1), keepdims=True)
+
+
 def best_latency(vigor_cost: Any, price: Any, shortest: Any = 0.0, longest: Any = math.inf) -> Any:
-    """Eq. 4: the latency in the range at which `latency_cost` is least. Free time is used to the full."""
+    """Eq. 4: tau* = sqrt(Cv / R), within the range of latencies. Free time is used to the full."""
     return min(max(math.sqrt(vigor_cost / price), shortest), longest) if price > 0 else longest
 
 
-# The same two functions, for use inside kernels.
+# The same functions, for use inside kernels.
 latency_cost_rule = rule(latency_cost)
+action_value_rule = rule(action_value)
 best_latency_rule = rule(best_latency)
 
 
@@ -70,7 +93,7 @@ class LatencyLaw:
         return np.exp(self.logpdf(latency))
 
     def log_mass(self, low: ArrayLike, high: ArrayLike) -> Floats:
-        """Return the log of the chance of a latency from `low` to `high`, accurate far into the tails."""
+        """Return the log probability of a latency from `low` to `high`, accurate far into the tails."""
         return self._log_integral(low, high) - self._log_total
 
     def cdf(self, latency: ArrayLike) -> Floats:

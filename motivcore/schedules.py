@@ -67,7 +67,7 @@ def _memory(kind: int, value: float, stages: int, lever: Any) -> Any:
     return 0.0
 
 
-chance_rule, memory_rule = rule(_probability), rule(_memory)
+probability_rule, memory_rule = rule(_probability), rule(_memory)
 
 
 @dataclass(frozen=True, init=False, repr=False)

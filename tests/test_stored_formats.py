@@ -10,13 +10,16 @@ import agents
 import motivlab
 
 STORED = Path(__file__).parent / "stored"
+CHAMBER_AGENTS = ("r-learning", "vigor-actor-critic", "vigor")  # their own tests check their migrations
 
 
 @pytest.mark.parametrize(
-    "file", sorted(STORED.glob("*/*.npz")), ids=lambda file: f"{file.parent.name}-{file.stem}"
+    "file",
+    sorted(file for file in STORED.glob("*/*.npz") if file.stem not in CHAMBER_AGENTS),
+    ids=lambda file: f"{file.parent.name}-{file.stem}",
 )
 def test_a_saved_agent_opens_whole(file):
-    env = gym.make("FreeOperant-v0" if file.stem == "r-learning" else "AddictionLinear-v0")
+    env = gym.make("AddictionLinear-v0")
     agent = agents.load(file, env)
     assert agent.learning_rate == 0.2
     with np.load(file) as arrays:

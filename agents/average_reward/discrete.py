@@ -18,57 +18,61 @@ from motivcore.jit import kernel, rule
 
 
 @rule
-def _look_up_priced(me: Any, state: int) -> None:
-    for action in range(me.n_actions):
+def _look_up_priced(agent: Any, state: int) -> None:
+    for action in range(agent.n_actions):
         # An action never tried is taken to last as long as the last step did.
-        duration = me.durations[state, action] or me.last_duration
-        me.action_values[action] = me.q[state, action] - surcharge(me) * (duration - me.last_duration)
+        duration = agent.durations[state, action] or agent.last_duration
+        agent.action_values[action] = agent.q[state, action] - surcharge(agent) * (
+            duration - agent.last_duration
+        )
 
 
 @rule
-def _learn_duration(me: Any, step: Any) -> Any:
-    known = me.durations[step.state, step.action] or step.duration
-    me.durations[step.state, step.action] = known + me.learning_rate * (step.duration - known)
-    me.last_duration = step.duration
-    return me.durations[step.state, step.action]
+def _learn_duration(agent: Any, step: Any) -> Any:
+    known = agent.durations[step.state, step.action] or step.duration
+    agent.durations[step.state, step.action] = known + agent.learning_rate * (step.duration - known)
+    agent.last_duration = step.duration
+    return agent.durations[step.state, step.action]
 
 
 @rule
-def _speaks_for_policy(me: Any, step: Any) -> Any:
+def _speaks_for_policy(agent: Any, step: Any) -> Any:
     """The rate is the greedy policy's, so only its steps count. An untried action is greedy by default only.
 
     A rate that exploration has dragged below zero would make any idle loop seem better with every turn.
     """
-    values = me.q[step.state]
-    return values[step.action] == best_value(me, values) and me.durations[step.state, step.action] > 0
+    values = agent.q[step.state]
+    return values[step.action] == best_value(agent, values) and agent.durations[step.state, step.action] > 0
 
 
 @kernel
 def act(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        _look_up_priced(me, step.state)
-        step.action = choose(me, explores(me))
+    for agent, step in zip(subjects, steps):
+        _look_up_priced(agent, step.state)
+        step.action = choose(agent, explores(agent))
 
 
 @kernel
 def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        _look_up_priced(me, step.state)
-        step.probability = probability_of(me, step.action)
+    for agent, step in zip(subjects, steps):
+        _look_up_priced(agent, step.state)
+        step.probability = probability_of(agent, step.action)
 
 
 @kernel
 def observe(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        if not me.is_under_way:
-            me.first_state = step.state
-        me.is_under_way = not (step.terminated or step.truncated)
+    for agent, step in zip(subjects, steps):
+        if not agent.is_under_way:
+            agent.first_state = step.state
+        agent.is_under_way = not (step.terminated or step.truncated)
         # A reward rate spans episodes, so a terminal state leads on to the start.
-        after = me.first_state if step.terminated else step.next_state
-        error = differential_error(me, step, me.q[step.state, step.action], best_value(me, me.q[after]))
-        counts = _speaks_for_policy(me, step)
-        learn_from_experience(me, step, error)
-        me.reward_rate += counts * me.rate_learning_rate * error / _learn_duration(me, step)
+        after = agent.first_state if step.terminated else step.next_state
+        error = differential_error(
+            agent, step, agent.q[step.state, step.action], best_value(agent, agent.q[after])
+        )
+        counts = _speaks_for_policy(agent, step)
+        learn_from_experience(agent, step, error)
+        agent.reward_rate += counts * agent.rate_learning_rate * error / _learn_duration(agent, step)
 
 
 class DiscreteRLearningAgent(TabularAgent, PricesTime):

@@ -8,18 +8,18 @@ from motivcore.jit import rule
 
 
 @rule
-def differential_error(me: Any, step: Any, value: float, next_value: float) -> Any:
+def differential_error(agent: Any, step: Any, value: float, next_value: float) -> Any:
     """The semi-Markov prediction error: reward, less the reward forgone, plus the change in value."""
-    return step.reward - me.reward_rate * step.duration + next_value - value
+    return step.reward - agent.reward_rate * step.duration + next_value - value
 
 
 @rule
-def surcharge(me: Any) -> Any:
+def surcharge(agent: Any) -> Any:
     """What tonic dopamine k adds to the price of a second: (k - 1) R, as in Niv et al.'s depletion.
 
     A negative rate forgoes nothing, and scaling it would turn dopamine's effect around.
     """
-    return (me.tonic_dopamine - 1) * max(me.reward_rate, 0.0)
+    return (agent.tonic_dopamine - 1) * max(agent.reward_rate, 0.0)
 
 
 class PricesTime(KernelAgent):

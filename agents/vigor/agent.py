@@ -10,9 +10,9 @@ from numpy.typing import ArrayLike
 from agents.base import Env, parameter
 from agents.chamber import ChamberAgent
 from agents.kernel_agent import learn_nothing
-from agents.vigor import softmax
+from agents.vigor import envelope, softmax
 from gym_vigor.env import FreeOperantEnv, chamber_of
-from gym_vigor.equations import Floats, LatencyLaw
+from gym_vigor.equations import Floats, LatencyLaw, state_value
 from gym_vigor.exact import Policy, Solution, solve
 from gym_vigor.exact.lattice import corners
 from gym_vigor.exact.solution import MAX_DOPAMINE, MAX_INVERSE_TEMPERATURE
@@ -44,7 +44,7 @@ class SolvingAgent(ChamberAgent):
 
     def value(self, observation: Any) -> float:
         """Return V, which is 0 where a session starts."""
-        return float(self.solution.best(*self._where(observation))[0].max())
+        return float(state_value(self.solution.best(*self._where(observation))[0][0]))
 
     def long_run(self) -> dict[str, float]:
         """Return this agent's exact long-run rates and mean latencies, named as `motivlab.run` names them."""
@@ -78,7 +78,11 @@ class VigorAgent(SolvingAgent):
     )
 
     def _fields(self) -> Sequence[records.Field]:
-        return softmax.FIELDS
+        return envelope.FIELDS
+
+    def migrate(self, arrays: dict[str, Any], version: int) -> dict[str, Any]:
+        """The envelopes are worked out from the chamber, so they start afresh."""
+        return arrays | {name: self.memory[name] for name, *_ in envelope.FIELDS}
 
     def q(self, observation: Any, latencies: ArrayLike) -> Floats:
         """Return Eq. 2 under this agent's tonic dopamine, with a row for each action."""
@@ -99,7 +103,7 @@ class VigorAgent(SolvingAgent):
         return LatencyLaw(cost, price, self.inverse_temperature, chamber.min_latency, chamber.max_latency)
 
     def _tables(self) -> Any:
-        return softmax.tables(self.solution)
+        return envelope.tables(self.solution)
 
     def _policy(self) -> Policy:
         return self.solution.softmax(self.inverse_temperature, self.tonic_dopamine)
@@ -109,16 +113,16 @@ class VigorAgent(SolvingAgent):
 def act_greedily(subjects: Any, shared: Any, steps: Any) -> None:
     """Take the action whose interpolated Q is highest, after its interpolated latency."""
     terms, qs, latencies = shared
-    for me, step in zip(subjects, steps):
+    for agent, step in zip(subjects, steps):
         nodes, weights = corners(terms[0], np.float64(step.features[0]), np.float64(step.features[1]))
         top = -np.inf
-        for action in range(me.n_actions):
+        for action in range(agent.n_actions):
             q = latency = 0.0
             for k in range(4):
                 q += weights[k] * qs[step.state, nodes[k], action]
                 latency += weights[k] * latencies[step.state, nodes[k], action]
             if q > top:
-                top, step.action, step.latency = q, action, min(max(latency, me.shortest), me.longest)
+                top, step.action, step.latency = q, action, min(max(latency, agent.shortest), agent.longest)
 
 
 @functools.lru_cache(maxsize=32)

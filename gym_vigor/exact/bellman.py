@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from gym_vigor.chamber import Chamber, state_rule
-from gym_vigor.dynamics import bounty
-from gym_vigor.equations import Floats, latency_cost_rule
+from gym_vigor.dynamics import utility_and_eating
+from gym_vigor.equations import Floats, action_value_rule
 from gym_vigor.exact.lattice import onward_value
 from gym_vigor.exact.scoring import RESTART
 from motivcore.jit import kernel, rule
@@ -28,31 +28,36 @@ def search_space(chamber: Chamber) -> tuple[Floats, Floats]:
 
 
 @rule
-def gain(view: Any, pellet: int, memories: Any, action: int, latency: float) -> Any:
-    """The terms of Eq. 2 that don't depend on the previous action or the price of the latency."""
+def _outcome(view: Any, pellet: int, memories: Any, action: int, latency: float) -> Any:
+    """Return the utility, less the reward forgone while eating, and the expected V of the next state."""
     terms, values, rate, _ = view
-    utility, eating = bounty(terms, pellet, action)
+    utility, eating = utility_and_eating(terms, pellet, action)
     onward = onward_value(terms, values, pellet, memories[0], memories[1], action, latency)
-    return utility - rate * eating + (1 - RESTART) * onward
+    return utility - rate * eating, (1 - RESTART) * onward
 
 
 @rule
-def cost(view: Any, previous: int, action: int, latency: float) -> Any:
-    """The other terms of Eq. 2."""
-    terms, _, _, price = view
-    return terms.unit_cost[action, previous] + latency_cost_rule(
-        latency, terms.vigor_cost[action, previous], price
-    )
+def gain(view: Any, pellet: int, memories: Any, action: int, latency: float) -> Any:
+    """The terms of Eq. 2 that don't depend on the previous action or the price of the latency."""
+    utility, next_value = _outcome(view, pellet, memories, action, latency)
+    return utility + next_value
+
+
+@rule
+def _q(view: Any, state: int, action: int, latency: float, outcome: Any) -> Any:
+    (terms, _, _, price), (utility, next_value) = view, outcome
+    unit_cost, vigor_cost = terms.unit_cost[action, state // 2], terms.vigor_cost[action, state // 2]
+    return action_value_rule(utility, unit_cost, vigor_cost, latency, price, next_value)
 
 
 @rule
 def q_value(view: Any, state: int, memories: Any, action: int, latency: float) -> Any:
-    """Eq. 2."""
-    return gain(view, state % 2, memories, action, latency) - cost(view, state // 2, action, latency)
+    """Eq. 2, in this chamber."""
+    return _q(view, state, action, latency, _outcome(view, state % 2, memories, action, latency))
 
 
 @rule
-def _survey(view: Any, space: Any, pellet: int, memories: Any) -> None:
+def _tabulate_gains(view: Any, space: Any, pellet: int, memories: Any) -> None:
     grid, gains = space
     for action in range(len(gains)):
         for k in range(len(grid)):
@@ -71,17 +76,17 @@ def _vertex(left: float, middle: float, right: float) -> float:
 def _best(
     view: Any, space: Any, state: int, memories: Any, action: int, to_beat: float
 ) -> tuple[float, float]:
-    """Return an action's highest Q and its latency, after `_survey`: roughly, if far below `to_beat`."""
+    """Return an action's highest Q and its latency, after `_tabulate_gains`: roughly, if below `to_beat`."""
     grid, gains = space
     top, at = -math.inf, 0
     for k in range(len(grid)):
-        q = gains[action, k] - cost(view, state // 2, action, grid[k])
+        q = _q(view, state, action, grid[k], (gains[action, k], 0.0))
         if q > top:
             top, at = q, k
     best, middle = grid[at], min(max(at, 1), len(grid) - 2)
     drop = 0.0  # between grid points Q rises by less than it changes from one to the next
     for k in (middle - 1, middle + 1):
-        drop = max(drop, top - gains[action, k] + cost(view, state // 2, action, grid[k]))
+        drop = max(drop, top - _q(view, state, action, grid[k], (gains[action, k], 0.0)))
     if top + drop < to_beat:
         return top, best
     latency, stretch = grid[middle], grid[1] / grid[0]
@@ -103,7 +108,7 @@ def best_of_each_action(model: Any, prices: Any, space: Any, where: Any, qs: Any
     view, (states, features) = (model[0][0], model[1], prices[0], prices[1]), where
     for i in range(len(states)):
         memories = features[i, 0], features[i, 1]
-        _survey(view, space, states[i] % 2, memories)
+        _tabulate_gains(view, space, states[i] % 2, memories)
         for action in range(qs.shape[1]):
             qs[i, action], latencies[i, action] = _best(view, space, states[i], memories, action, -math.inf)
 
@@ -131,7 +136,7 @@ def improve(model: Any, prices: Any, space: Any, features: Any, actions: Any, la
     for pellet in (1, 0):
         for node in range(values.shape[1] - 1, -1, -1):
             memories = features[node, 0], features[node, 1]
-            _survey(view, space, pellet, memories)
+            _tabulate_gains(view, space, pellet, memories)
             for previous in range(len(space[1])):
                 state = state_rule(previous, pellet)
                 top = q_value(view, state, memories, actions[state, node], latencies[state, node]) - _NOISE

@@ -101,7 +101,7 @@ def corners(terms: Any, first: float, second: float) -> Any:
 
 @rule
 def _lever_after(terms: Any, i: int, memory: float, pressed: bool, pellet: int, duration: float) -> Any:
-    """Return the chance that this lever pays in a step, and its memory afterwards either way."""
+    """Return the probability that this lever pays in a step, and its memory afterwards either way."""
     kind, setting, counts = terms.kinds[i], terms.settings[i], pressed and not pellet
     if kind == RANDOM_INTERVAL:
         baited = 1 - (1 - memory) * math.exp(-duration / setting)
@@ -114,8 +114,8 @@ def _lever_after(terms: Any, i: int, memory: float, pressed: bool, pellet: int, 
 
 @rule
 def successors(terms: Any, pellet: int, first: float, second: float, action: int, latency: float) -> Any:
-    """Return a step's chance of a new pellet, the state if none comes, and the `corners` after it."""
-    duration = latency + dynamics.bounty(terms, pellet, action)[1]
+    """Return a step's probability of a new pellet, the state if none comes, and the `corners` after it."""
+    duration = latency + dynamics.utility_and_eating(terms, pellet, action)[1]
     one, first = _lever_after(terms, 0, first, action == PRESS, pellet, duration)
     two, second = _lever_after(terms, 1, second, action == PRESS2, pellet, duration)
     return one + two, state_rule(action, pellet * (action != POKE)), corners(terms, first, second)
@@ -126,8 +126,10 @@ def onward_value(
     terms: Any, values: Any, pellet: int, first: float, second: float, action: int, latency: float
 ) -> Any:
     """The last term of Eq. 2: the expected V of the next state. `values` is by discrete state and node."""
-    chance, unpaid, (nodes, weights) = successors(terms, pellet, first, second, action, latency)
+    probability, unpaid, (nodes, weights) = successors(terms, pellet, first, second, action, latency)
     paid, total = state_rule(action, 1), 0.0
     for k in range(4):
-        total += weights[k] * ((1 - chance) * values[unpaid, nodes[k]] + chance * values[paid, nodes[k]])
+        total += weights[k] * (
+            (1 - probability) * values[unpaid, nodes[k]] + probability * values[paid, nodes[k]]
+        )
     return total

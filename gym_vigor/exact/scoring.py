@@ -18,8 +18,8 @@ from motivcore.jit import kernel, rule
 
 Policy = Callable[[NDArray[np.intp], Floats], tuple[ArrayLike, ArrayLike]]
 
-# The chain starts again with this chance at each step. That gives every policy one long-run rate, even one
-# with several recurrent classes (only Other, on a fixed ratio), and moves it by about a part in ten million.
+# The chain starts again with this probability at each step. That gives every policy one long-run rate, even
+# one with several recurrent classes (only Other, on a fixed ratio), and moves it by a part in ten million.
 RESTART = 1e-9
 _NEGLIGIBLE = 1e-18
 _CHUNK = 512  # points that a policy is asked about at once
@@ -35,49 +35,49 @@ _STEP = records.layout(
 
 
 @rule
-def _add(rows: Any, first: int, count: int, column: int, chance: float) -> int:
-    """Add a chance to the row that fills places `first` to `count`, and return the new count."""
+def _add(rows: Any, first: int, count: int, column: int, probability: float) -> int:
+    """Add a probability to the row that fills places `first` to `count`, and return the new count."""
     _, columns, entries, places = rows
-    if chance > 0:
+    if probability > 0:
         if not first <= places[column] < count or columns[places[column]] != column:
             places[column], columns[count], entries[count] = count, column, 0.0
             count += 1
-        entries[places[column]] += chance
+        entries[places[column]] += probability
     return count
 
 
 @kernel
 def _fill(
-    model: Any, states: Any, features: Any, chances: Any, latencies: Any, steps: Any, rows: Any
+    model: Any, states: Any, features: Any, probabilities: Any, latencies: Any, steps: Any, rows: Any
 ) -> None:
     terms, count = model[0], 0
     n_nodes = terms.nodes[0] * terms.nodes[1]
     for point in range(len(states)):
         previous, pellet, step, first = states[point] // 2, states[point] % 2, steps[point], count
-        for action in range(chances.shape[1]):
-            for k in range(chances.shape[2]):
-                chance, latency = chances[point, action, k], latencies[point, action, k]
-                if chance == 0:
+        for action in range(probabilities.shape[1]):
+            for k in range(probabilities.shape[2]):
+                probability, latency = probabilities[point, action, k], latencies[point, action, k]
+                if probability == 0:
                     continue
                 reward, duration = dynamics.payoff(terms, previous, pellet, action, latency)
                 pays, unpaid, (nodes, weights) = successors(
                     terms, pellet, features[point, 0], features[point, 1], action, latency
                 )
-                step.reward += chance * reward
-                step.duration += chance * duration
-                step.pellet += chance * pays
-                step.pellet2 += chance * pays * (action == PRESS2)
-                step.taken[action] += chance
-                step.waited[action] += chance * latency
-                for corner in range(4 if chance > _NEGLIGIBLE else 0):
+                step.reward += probability * reward
+                step.duration += probability * duration
+                step.pellet += probability * pays
+                step.pellet2 += probability * pays * (action == PRESS2)
+                step.taken[action] += probability
+                step.waited[action] += probability * latency
+                for corner in range(4 if probability > _NEGLIGIBLE else 0):
                     for state, share in ((unpaid, 1 - pays), (state_rule(action, 1), pays)):
                         column = state * n_nodes + nodes[corner]
-                        count = _add(rows, first, count, column, chance * share * weights[corner])
+                        count = _add(rows, first, count, column, probability * share * weights[corner])
         rows[0][point + 1] = count
 
 
 class Chain:
-    """A policy's Markov chain on a lattice. `choices(points)` gives its chances and latencies at a slice."""
+    """A policy's Markov chain on a lattice. `choices(points)` gives its probabilities and latencies."""
 
     def __init__(
         self, lattice: Lattice, choices: Callable[[slice], tuple[Floats, Floats]], chunk: int
@@ -86,14 +86,14 @@ class Chain:
         blocks = []
         for first in range(0, lattice.size, chunk):
             points = slice(first, first + chunk)
-            chances, latencies = choices(points)
-            room = min(8 * int(np.count_nonzero(chances)), len(chances) * lattice.size)
-            ends, columns = np.zeros(len(chances) + 1, np.int32), np.empty(room, np.int32)
+            probabilities, latencies = choices(points)
+            room = min(8 * int(np.count_nonzero(probabilities)), len(probabilities) * lattice.size)
+            ends, columns = np.zeros(len(probabilities) + 1, np.int32), np.empty(room, np.int32)
             rows = ends, columns, np.empty(room), np.zeros(lattice.size, np.int32)
             where = lattice.states[points], lattice.features[points]
-            _fill(lattice.terms, *where, chances, latencies, self.steps[points], rows)
+            _fill(lattice.terms, *where, probabilities, latencies, self.steps[points], rows)
             filled = rows[2][: ends[-1]].copy(), columns[: ends[-1]].copy(), ends
-            blocks.append(sparse.csr_array(filled, shape=(len(chances), lattice.size)))
+            blocks.append(sparse.csr_array(filled, shape=(len(probabilities), lattice.size)))
         moves = sparse.vstack(blocks, format="csr") if len(blocks) > 1 else blocks[0]
         self._order = lattice.order
         matrix = sparse.eye_array(lattice.size) - (1 - RESTART) * moves[self._order][:, self._order]
@@ -122,8 +122,8 @@ def long_run(chamber: Chamber, policy: Policy) -> dict[str, float]:
 
     `policy(states, features)` is asked about n situations at a time, described as kernels see them: `states`
     holds twice the previous action plus the pellet flag, and `features` (n by 2) each lever's memory.
-    It returns `(chances, latencies)`, which broadcast to (n, actions, m): in situation i it takes action a
-    after `latencies[i, a, j]` seconds with chance `chances[i, a, j]`. A greedy policy has m = 1, and
+    It returns `(probabilities, latencies)`, which broadcast to (n, actions, m): in situation i it takes
+    action a after `latencies[i, a, j]` seconds with `probabilities[i, a, j]`. A greedy policy has m = 1, and
     `latency_quadrature` serves one with a density.
     """
     lattice = Lattice(chamber)
@@ -145,7 +145,7 @@ def long_run(chamber: Chamber, policy: Policy) -> dict[str, float]:
 def latency_quadrature(chamber: Chamber, count: int = 128) -> tuple[Floats, Floats]:
     """Return latencies across the range, and the seconds that each stands for.
 
-    The chance of a latency is its density times its width. Leaving the widths out favours short latencies.
+    A latency's probability is its density times its width. Leaving the widths out favours short ones.
     """
     points, weights = special.roots_legendre(count)
     half = np.log(chamber.max_latency / chamber.min_latency) / 2
@@ -154,27 +154,27 @@ def latency_quadrature(chamber: Chamber, count: int = 128) -> tuple[Floats, Floa
 
 
 def _checked(chamber: Chamber, count: int, *answer: ArrayLike) -> tuple[Floats, Floats]:
-    chances, latencies = (np.asarray(each, float) for each in answer)
+    probabilities, latencies = (np.asarray(each, float) for each in answer)
     try:
-        shape = np.broadcast_shapes(chances.shape, latencies.shape, (count, chamber.n_actions, 1))
+        shape = np.broadcast_shapes(probabilities.shape, latencies.shape, (count, chamber.n_actions, 1))
     except ValueError:
         shape = ()
-    if len(shape) != 3 or chances.ndim != 3:
+    if len(shape) != 3 or probabilities.ndim != 3:
         raise InputError(
-            f"A policy's chances and latencies must broadcast to ({count}, {chamber.n_actions}, m), and the "
-            f"chances need all three axes; got {chances.shape} and {latencies.shape}"
+            f"A policy's probabilities and latencies must broadcast to ({count}, {chamber.n_actions}, m), "
+            f"and the probabilities need all three axes; got {probabilities.shape} and {latencies.shape}"
         )
-    chances, latencies = (np.broadcast_to(each, shape).copy() for each in (chances, latencies))
-    sums = chances.sum(axis=(1, 2), keepdims=True)
-    if not (chances.min() >= 0 and np.abs(sums - 1).max() < 1e-4):
+    probabilities, latencies = (np.broadcast_to(each, shape).copy() for each in (probabilities, latencies))
+    sums = probabilities.sum(axis=(1, 2), keepdims=True)
+    if not (probabilities.min() >= 0 and np.abs(sums - 1).max() < 1e-4):
         raise InputError(
-            f"A policy's chances must be at least 0 and sum to 1 in each situation; got a least chance of "
-            f"{chances.min():g} and sums from {sums.min():g} to {sums.max():g}"
+            f"A policy's probabilities must be at least 0 and sum to 1 in each situation; got a least of "
+            f"{probabilities.min():g} and sums from {sums.min():g} to {sums.max():g}"
         )
-    used, slack = latencies[chances > 0], 1 + 1e-6
+    used, slack = latencies[probabilities > 0], 1 + 1e-6
     if not chamber.min_latency / slack <= used.min() <= used.max() <= chamber.max_latency * slack:
         raise InputError(
             f"A policy's latencies must be from {chamber.min_latency:g} to {chamber.max_latency:g} s; "
             f"got {used.min():g} to {used.max():g}"
         )
-    return chances / sums, latencies
+    return probabilities / sums, latencies

@@ -6,10 +6,9 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from scipy import special
 
 from gym_vigor.chamber import OTHER, POKE, PRESS, Chamber
-from gym_vigor.equations import Floats
+from gym_vigor.equations import Floats, choice_probabilities
 from gym_vigor.exact import bellman
 from gym_vigor.exact.lattice import Lattice, UnsolvableError, require_solvable
 from gym_vigor.exact.scoring import Chain, Policy, latency_quadrature, long_run
@@ -70,7 +69,7 @@ class Solution:
 
         def policy(states: NDArray[np.intp], features: Floats) -> tuple[Floats, Floats]:
             qs = self.q(states, features, latencies, tonic_dopamine)
-            return special.softmax(beta * qs + np.log(widths), axis=(1, 2)), latencies
+            return choice_probabilities(qs, widths, beta), latencies
 
         return policy
 

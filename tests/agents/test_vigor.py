@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import gymnasium as gym
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from scipy import stats
 import agents
 import motivlab
 from agents import Transition
+from gym_vigor import equations
 from gym_vigor.exact import solution
 from motivcore.checks import InputError
 from motivlab import Change, Draw
@@ -197,3 +200,21 @@ def test_bad_input():
     ]:
         with pytest.raises(InputError, match=words):
             attempt()
+
+
+def test_the_equations_on_a_worked_example():
+    assert equations.best_latency(vigor_cost=1, price=4) == 0.5
+    qs = np.array([[equations.action_value(10, 1, 1, latency, 4, 2) for latency in (0.25, 0.5, 2)]])
+    assert qs.tolist() == [[6, 7, 2.5]]
+    assert equations.state_value(qs) == 7
+    probabilities = equations.choice_probabilities(qs, np.array([2, 1, 0]), inverse_temperature=np.log(4))
+    assert probabilities == pytest.approx(np.array([[1 / 3, 2 / 3, 0]]))
+
+
+def test_an_agent_saved_by_release_0_1_0_opens_whole():
+    file = Path(__file__).parents[1] / "stored" / "format-1" / "vigor.npz"
+    agent = agents.load(file, gym.make(CHAMBER))
+    with np.load(file) as saved:
+        assert (agent.tonic_dopamine, agent.memory["stream"]) == (0.4, saved["stream"])
+    latencies = [latency for action, latency in map(agent.act, [[1, 0, 0, 0, 0]] * 2_000) if action == 0]
+    assert stats.kstest(latencies, agent.latency_law(0, 0).cdf).pvalue > 0.01
