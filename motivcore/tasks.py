@@ -97,6 +97,11 @@ class Task:
         self.episode_seconds: float | None = self.hook("episode_seconds")
         if limit := env.spec and env.spec.max_episode_steps:
             self.episode_steps = min(limit, self.episode_steps or limit)
+        # The number in `info` that says how long the subject is out of the task after a step, as overnight.
+        # That time moves the clock on, so that windows and changes stay in place, and counts in no rate.
+        self.time_away: str | None = self.hook("time_away")
+        if self.time_away:
+            checks.one_of("time_away, which must be among info_numbers,", self.time_away, self.numbers)
         # `info` says which `action` was taken and after what `latency`, whatever the action space is.
         self.chooses_latencies: bool = self.hook("chooses_latencies", False)
         self.measures: Callable[[Totals], Columns] | None = self.hook("measures")

@@ -17,6 +17,7 @@ _BOOKKEEPING = (
     "total_reward",
     "steps",
     "duration",
+    "time_away",
     "random_rate",
     "optimal_rate",
 )

@@ -69,7 +69,8 @@ def _remarks(cells: Sequence[Cell], result: Result) -> Iterator[str]:
     is_timed = "duration" in result.subjects
     if (first := cells[0].condition).beneath_wrappers:
         yield f"{first.beneath_wrappers} are the env's own, beneath {', '.join(first.wrappers)}."
-    ends = result.subjects["duration" if is_timed else "steps"].to_numpy().reshape(len(cells), -1)
+    clocks = result.subjects["duration" if is_timed else "steps"] + result.subjects.get("time_away", 0)
+    ends = clocks.to_numpy().reshape(len(cells), -1)
     missed = Counter[float]()
     for cell, own in zip(cells, ends):
         for at in {change.at for change in cell.condition.protocol}:

@@ -26,6 +26,7 @@ _RUN = records.layout([("clock", "f8"), ("step", "i8"), ("episode", "i8"), ("who
 _PLAN = records.layout(
     [
         *((name, "i8") for name in ("rounds", "steps", "n_states", "n_actions", "n_cues")),
+        ("time_away", "i8"),  # its place among the numbers, or -1
         *((name, "f8") for name in ("until", "shortest", "longest")),
         *((name, "i8", (records.MAX_CUES,)) for name in ("cue_flags", "cue_numbers")),  # places, or -1
         ("spans_episodes", "?"),
@@ -107,6 +108,8 @@ def _run(agent: Any, env: Any, steps: Any, runs: Any, plans: Any, recorded: Any,
                 logged += 1
                 run.step += 1
                 run.clock += step.duration
+                if plan.time_away >= 0:
+                    run.clock += envs[i].info_numbers[plan.time_away]
                 ended = step.terminated or step.truncated
                 run.is_over = run.step == plan.steps or (ended and not plan.spans_episodes)
                 if ended and not run.is_over:
@@ -129,6 +132,7 @@ class CompiledLoop:
         self._plans = np.zeros(1, _PLAN)
         plan, choices = self._plans[0], task.env.action_space
         plan.steps, plan.spans_episodes = steps or _UNLIMITED, steps is not None
+        plan.time_away = task.numbers.index(task.time_away) if task.time_away else -1
         plan.n_states = getattr(task.env.observation_space, "n", _UNLIMITED)
         if isinstance(choices, gym.spaces.Tuple):
             latencies: Any = choices[1]

@@ -41,7 +41,7 @@ class Log:
 
     def tables(self) -> dict[str, Columns]:
         whole = self._rows(self._by_clock, {}, np.array([(0, np.inf)]), None)
-        tables, ends = {"subjects": whole}, whole.get("duration")
+        tables, ends = {"subjects": whole}, None if self._task.time_away else whole.get("duration")
         if windows := self._timeline.windows:
             bounds = np.array(list(windows.values()), float)
             names = {"window": np.array(list(windows), object), "start": bounds[:, 0], "stop": bounds[:, 1]}
@@ -66,6 +66,7 @@ class Log:
         }
         sums = {"total_reward": totals["reward"], "steps": totals["steps"]}
         sums |= {"duration": totals["duration"]} if self.is_timed else {}
+        sums |= {"time_away": totals[self._task.time_away]} if self._task.time_away else {}
         own = self._measures(totals, [*labels, *sums])
         measured = self._task.flags if self._task.measures else ()
         counts = {name: totals[name].astype(COUNT) for name in self._flags if name not in (*measured, *own)}

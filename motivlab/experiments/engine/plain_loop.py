@@ -52,7 +52,7 @@ class PlainLoop:
         agent, internals, observation, clock = self._agent, self._internals, self._observation, self.clock
         act, observe, step, inf = agent.act, agent.observe, self._task.env.step, math.inf
         note, note_time, build = self._pending.append, self._times.append, tuple.__new__
-        before, ended = len(self._pending), False
+        before, ended, away = len(self._pending), False, self._task.time_away
         try:
             for _ in range(int(count)):
                 if internals:
@@ -76,6 +76,8 @@ class PlainLoop:
                 note_time(clock)
                 observation, ended = after, terminated or truncated
                 clock += duration
+                if away:
+                    clock += info.get(away, 0.0)
                 if ended or clock >= until:
                     break
         finally:  # so that an error can name its step
