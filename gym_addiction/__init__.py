@@ -1,9 +1,11 @@
-"""The addiction worlds of Ognibene, Fiore & Gu (2019). Importing this package registers their ids."""
+"""The worlds of addiction research. Importing this package registers their ids."""
 
 from gym_addiction.mazes.phases import Phase
+from gym_addiction.self_administration.days import Day
 from motivcore.registration import register
 
-__all__ = ["Phase"]
+__all__ = ["Day", "Phase"]
 
 register("AddictionLinear", "gym_addiction.mazes.env")
 register("AddictionYMaze", "gym_addiction.mazes.env")
+register("SelfAdministration", "gym_addiction.self_administration.env")

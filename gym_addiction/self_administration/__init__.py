@@ -1,0 +1,1 @@
+"""A rat presses a lever for intravenous drug, day after day."""
