@@ -61,13 +61,15 @@ def rewards_of(session: Session, lever: str, reward: str | None) -> NDArray[np.f
         return np.append(-np.inf, presses)[np.searchsorted(presses, rewards, "right")]
 
     is_second = last("press2") > last("press", "active")
-    is_earned: NDArray[np.bool_] = (is_second == (lever == "press2")) & (lever != "inactive")
-    return rewards[is_earned]
+    earned: NDArray[np.float64] = rewards[(is_second == (lever == "press2")) & (lever != "inactive")]
+    return earned
 
 
 def edges(end: float, bin_seconds: float) -> NDArray[np.float64]:
     width = checks.number("bin_seconds", bin_seconds, end / MAX_BINS)
-    return np.append(width * np.arange(max(1, math.ceil(end / width - ROUNDING))), end)
+    starts = np.arange(max(1, math.ceil(end / width - ROUNDING)), dtype=np.float64) * width
+    found: NDArray[np.float64] = np.append(starts, end)
+    return found
 
 
 def seconds_in_bins(stretches: Any, bins: NDArray[np.float64]) -> NDArray[np.float64]:

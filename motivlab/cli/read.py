@@ -81,7 +81,9 @@ def read(
     counts, totals = _counts(events)
     show(counts)
     subjects = events["subject"].nunique()
-    print(f"{subjects:,} subjects{f' in {len(counts):,} sessions' * (len(counts) > subjects)}: {totals}")
+    print(
+        f"{subjects:,} subject{'s' * (subjects > 1)}{f' in {len(counts):,} sessions' * (len(counts) > subjects)}: {totals}"
+    )
     for note in events.attrs["notes"]:
         print(f"Note: {note}")
     if out:
