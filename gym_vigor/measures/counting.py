@@ -67,12 +67,10 @@ def rewards_of(session: Session, lever: str, reward: str | None) -> NDArray[np.f
 
 def edges(end: float, bin_seconds: float) -> NDArray[np.float64]:
     width = checks.number("bin_seconds", bin_seconds, end / MAX_BINS)
-    starts = np.arange(max(1, math.ceil(end / width - ROUNDING)), dtype=np.float64) * width
-    found: NDArray[np.float64] = np.append(starts, end)
-    return found
+    return np.append(width * np.arange(max(1, math.ceil(end / width - ROUNDING))), end)
 
 
-def seconds_in_bins(stretches: Any, bins: NDArray[np.float64]) -> NDArray[np.float64]:
+def seconds_in_bins(stretches: Any, bins: NDArray[np.float64]) -> Any:
     """Return the time that stretches of these lengths, each starting at 0, spend in each bin."""
     lengths = np.sort(stretches)
     ended = np.searchsorted(lengths, bins)

@@ -81,9 +81,8 @@ def read(
     counts, totals = _counts(events)
     show(counts)
     subjects = events["subject"].nunique()
-    print(
-        f"{subjects:,} subject{'s' * (subjects > 1)}{f' in {len(counts):,} sessions' * (len(counts) > subjects)}: {totals}"
-    )
+    sessions = f" in {len(counts):,} sessions" if len(counts) > subjects else ""
+    print(f"{subjects:,} subject{'s' * (subjects > 1)}{sessions}: {totals}")
     for note in events.attrs["notes"]:
         print(f"Note: {note}")
     if out:
