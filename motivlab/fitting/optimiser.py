@@ -65,8 +65,11 @@ def spread(size: int) -> Floats:
     return points
 
 
-def maximise(surface: Surface, *, may_be_smooth: bool, is_cheap: bool) -> None:
-    """Climb by slopes where the surface has them. Steps and plateaus get a search that needs none."""
+def maximise(surface: Surface, *, may_be_smooth: bool, is_cheap: bool, is_rough: bool) -> None:
+    """Climb by slopes where the surface has them. Steps and plateaus get a search that needs none.
+
+    A rough search of a costly surface climbs only once.
+    """
     if surface.size == 0:
         surface(np.zeros((1, 0)))
         return
@@ -77,7 +80,7 @@ def maximise(surface: Surface, *, may_be_smooth: bool, is_cheap: bool) -> None:
         climb(surface, ranked[0])
         peak = surface.best()[0]
         elsewhere = [each for each in ranked[1 : 4 * surface.size] if abs(each - peak).max() > 0.25]
-        for start in elsewhere[: surface.size - 1]:
+        for start in elsewhere[: surface.size - 1] if is_cheap or not is_rough else ():
             climb(surface, start)
     elif surface.size == 1:
         if is_cheap:  # the highest step can be narrow, and far from the next highest

@@ -25,7 +25,7 @@ from motivlab.readers.missed import Codes, missed_trials
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_PILOT, _COSTLY_PILOT = (12, 5_000), (3, 1_000)  # subjects and steps
+_PILOT, _COSTLY_PILOT = (12, 5_000), (3, 500)  # subjects and steps
 _CLEAR_LEAD = 2.0  # in log-likelihood, for one subject
 _KERNEL_BOUND = 20_000  # steps from which a fit's time goes to kernels, which threads can share
 

@@ -98,6 +98,7 @@ class _Search:
             surface,
             may_be_smooth=not any(each.is_whole for each in ranges.values()),
             is_cheap=self._likelihood.kernels is not None and not self._likelihood.is_simulated,
+            is_rough=not self._with_intervals,
         )
         if not self._with_intervals:
             return surface, {}

@@ -11,11 +11,11 @@ from motivlab.fitting.optimiser import Floats
 
 
 class Plane:
-    """A law's coordinates, less those that are fixed, laid over the unit cube."""
+    """A distribution's coordinates, less those that are fixed, laid over the unit cube."""
 
     def __init__(self, model: Model, span: tuple[float, float]) -> None:
-        self.law: Distribution = DISTRIBUTIONS[str(model.agent)]
-        fixed, powers = dict(model.fixed), self.law.powers
+        self.distribution: Distribution = DISTRIBUTIONS[str(model.agent)]
+        fixed, powers = dict(model.fixed), self.distribution.powers
         self.beta = None
         if "cost_term" in powers and "inverse_temperature" in fixed:
             self.beta = checks.number("inverse_temperature", fixed.pop("inverse_temperature"), above=0)
@@ -28,7 +28,7 @@ class Plane:
             checks.one_of(f"parameter of {model.agent}", name, powers): checks.number(name, value, 1e-9, 1e9)
             for name, value in fixed.items()
         }
-        limits = self.law.limits(span)
+        limits = self.distribution.limits(span)
         self.origin, self.axes = limits[:, 0], np.diag(limits[:, 1] - limits[:, 0])
         if len(self.fixed) > len(limits):
             raise InputError(
@@ -50,6 +50,16 @@ class Plane:
                     f"The fixed values {self.fixed} are beyond what latencies of {span} s can show"
                 )
         self.size = len(self.axes)
+
+    def near(self, latency: float) -> Floats:
+        """Return starts with this typical latency and any shape, or none if a parameter is fixed."""
+        if self.fixed:
+            return np.zeros((0, self.size))
+        starts = (
+            np.linspace(0, 1, 16 if self.distribution.shapes else 1).repeat(self.size).reshape(-1, self.size)
+        )
+        starts[:, 0] = (np.log(latency) - self.origin[0]) / self.axes[0, 0]
+        return starts
 
     def logs(self, points: Floats) -> Floats:
         own: Floats = self.origin + points[:, : self.size] @ self.axes

@@ -1,4 +1,4 @@
-"""Signs that a law of response times doesn't describe a subject, whatever its best parameters are."""
+"""Signs that a distribution of response times doesn't describe a subject, even at its best."""
 
 import math
 
@@ -40,7 +40,7 @@ def diagnose(data: Presses, schedule: BuiltIn | None, pause_share: float, misfit
     if (in_runs := (1 - pause_share) * count / len(data.repeats)) < 0.5:
         found.append(f"only {in_runs:.0%} of the intervals between unrewarded presses belong to runs")
     if misfit > max(_SMALL_GAP, _KOLMOGOROV / math.sqrt(count)):
-        found.append(f"the law misses the spread of intervals by up to {misfit:.0%} of them")
+        found.append(f"the distribution misses the spread of intervals by up to {misfit:.0%} of them")
     ranks = pd.Series(data.intervals).rank().to_numpy() - (count + 1) / 2
     correlation = ranks[1:] @ ranks[:-1] / max(ranks @ ranks, 1)
     if correlation > max(_SMALL_CORRELATION, _NORMAL_QUANTILE / math.sqrt(count)):

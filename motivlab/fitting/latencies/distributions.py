@@ -1,4 +1,4 @@
-"""Laws of the time between presses: the vigor model's, and two rivals.
+"""Distributions of the time between presses: the vigor model's, and two rivals.
 
 Each is searched over the logarithms of a typical latency and, if it has one, of a shape. Every quantity that
 is reported is a product of powers of those two, and so a straight line in the search.
@@ -57,7 +57,7 @@ DISTRIBUTIONS = {
 }
 
 # Pauses are lognormal. These are the limits of their share, and of the logarithms of their spread and of
-# their median as a multiple of the law's mean. That keeps the two from swapping parts.
+# their median as a multiple of the distribution's mean. That keeps the two from swapping parts.
 PAUSE_SHARES = (1e-7, 0.75)
 PAUSE_LIMITS = np.array([np.log(PAUSE_SHARES), (math.log(2), math.log(1000)), (math.log(0.3), math.log(2))])
 pause_log_density = _lognormal

@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 _POSITIVE = Range(1e-9, 1e9, limits=(0, math.inf))
-# Where the search for pauses starts, as places within their limits, and laws beside the plain fit.
+# Where the search for pauses starts, as places within their limits, and distributions beside the plain fit.
 _RARE = optimiser.spread(3)[:12] * [0.5, 1, 1] + [0.5, 0, 0]
 _SHORT = np.array([[0.87, 0.04, 0.05], [0.92, 0.1, 0.3]])
 _BROAD = np.array([[0.93, 0.3, 0.7]])
@@ -51,8 +51,9 @@ def ratio_schedule(schedule: Any) -> BuiltIn:
     levers = schedules.parse(schedule)
     if len(levers) > 1 or type(levers[0]) not in (schedules.FixedRatio, schedules.RandomRatio):
         raise InputError(
-            f"The vigor model has no likelihood for {'/'.join(map(str, levers))}: its law of latencies holds "
-            "only where a press's worth doesn't depend on when it comes. Allowed: FR and RR, on one lever"
+            f"The vigor model has no likelihood for {'/'.join(map(str, levers))}: its distribution "
+            "of latencies holds only where a press's worth doesn't depend on when it comes. Allowed: FR and "
+            "RR, on one lever"
         )
     assert isinstance(levers[0], BuiltIn)
     return levers[0]
@@ -111,7 +112,9 @@ class LatencyFitter:
     def plot(self, name: str, pairs: Sequence[tuple[Presses, Outcome]]) -> "Figure":
         from motivlab.fitting.latencies import plots
 
-        return plots.draw(f"{name} on {self.schedule}", pairs, self.planes[name].law, self.span, self.seed)
+        return plots.draw(
+            f"{name} on {self.schedule}", pairs, self.planes[name].distribution, self.span, self.seed
+        )
 
 
 def _fit_one(
@@ -127,16 +130,18 @@ def _fit_one(
         return Outcome(len(data.intervals), figures=figures, problems=[data.problem])
     rounded = RoundedTimes(data, span)
     surface = _best_surface(plane, rounded)
-    names = [name for name, powers in plane.law.powers.items() if abs(plane.axes @ powers).sum() > 1e-9]
+    names = [
+        name for name, powers in plane.distribution.powers.items() if abs(plane.axes @ powers).sum() > 1e-9
+    ]
     directions = np.zeros((len(names), surface.size))
     for direction, name in zip(directions, names):
-        direction[: plane.size] = plane.axes @ plane.law.powers[name]
+        direction[: plane.size] = plane.axes @ plane.distribution.powers[name]
     ends = intervals.extremes(surface, directions)
     peak, level = surface.best()
     logs = plane.logs(peak[None])[0]
     outcome = Outcome(len(data.intervals), level, surface.size, parameters=logs)
     for name, direction, pair in zip(names, directions, ends):
-        powers = plane.law.powers[name]
+        powers = plane.distribution.powers[name]
         best, low, high = np.exp(plane.logs(np.array([peak, *pair]))[:, : len(powers)] @ powers).tolist()
         is_open = intervals.open_sides(surface, pair, direction, [(True, True)] * plane.size)
         outcome.estimates[name] = Estimate.judged(best, low, high, is_open, _POSITIVE)
@@ -145,7 +150,7 @@ def _fit_one(
         best, low, high = (each / (plane.beta or 1) for each in values)
         outcome.estimates[_WITHOUT_BETA[name]] = Estimate(best, low, high, is_identified)
     pause_share = math.exp(logs[-3]) if surface.size > plane.size else 0.0
-    misfit = rounded.misfit(plane.law, logs)
+    misfit = rounded.misfit(plane.distribution, logs)
     outcome.figures = {"pause_share": pause_share, "misfit": misfit} | figures
     outcome.problems = diagnose(data, schedule, pause_share, misfit)
     if looks_binned(data):
@@ -159,11 +164,11 @@ def _fit_one(
 def _best_surface(plane: Plane, rounded: RoundedTimes) -> optimiser.Surface:
     """Fit with and without pauses, and keep them only if AIC favours them."""
     runs, mixed = (
-        optimiser.Surface(lambda points: rounded.log_likelihood(plane.law, plane.logs(points)), size)
+        optimiser.Surface(lambda points: rounded.log_likelihood(plane.distribution, plane.logs(points)), size)
         for size in (plane.size, plane.size + len(PAUSE_LIMITS))
     )
     grid = optimiser.spread(plane.size) if plane.size else np.zeros((1, 0))
-    runs(grid)
+    runs(np.vstack([grid, plane.near(np.median(rounded.intervals) or rounded.tick)]))
     if plane.size:
         optimiser.climb(runs, runs.best()[0])
     (peak, level), count = runs.best(), len(rounded.intervals)
@@ -171,7 +176,7 @@ def _best_surface(plane: Plane, rounded: RoundedTimes) -> optimiser.Surface:
     nearby = peak + (_NEARBY if plane.size == 2 else _NEARBY[:, 2 - plane.size :])
     starts = [_crossed(peak[None], _RARE), _crossed(nearby, _SHORT)]
     heights = list(map(mixed, starts))
-    misfit = rounded.misfit(plane.law, plane.logs(peak[None])[0])
+    misfit = rounded.misfit(plane.distribution, plane.logs(peak[None])[0])
     if mixed.best()[1] < level + 0.5 and misfit < 1 / math.sqrt(count):
         return runs
     starts.append(_crossed(grid, _BROAD))
@@ -180,5 +185,5 @@ def _best_surface(plane: Plane, rounded: RoundedTimes) -> optimiser.Surface:
     return mixed if mixed.best()[1] - level > len(PAUSE_LIMITS) else runs
 
 
-def _crossed(laws: Floats, pauses: Floats) -> Floats:
-    return np.hstack([laws.repeat(len(pauses), axis=0), np.tile(pauses, (len(laws), 1))])
+def _crossed(distributions: Floats, pauses: Floats) -> Floats:
+    return np.hstack([distributions.repeat(len(pauses), axis=0), np.tile(pauses, (len(distributions), 1))])

@@ -1,4 +1,4 @@
-"""Real intervals between presses, under those of the fitted law."""
+"""Real intervals between presses, under those of the fitted distribution."""
 
 import math
 from collections.abc import Sequence
@@ -27,7 +27,7 @@ def _recorded(intervals: Floats, tick: float) -> Floats:
 def draw(
     heading: str,
     pairs: Sequence[tuple[Presses, Outcome]],
-    law: Distribution,
+    distribution: Distribution,
     span: tuple[float, float],
     seed: int,
 ) -> Figure:
@@ -41,15 +41,19 @@ def draw(
         math.ceil(len(shown) / columns), columns, width=max(3.0, 6.5 / columns), height=2.7, sharey=True
     )
     rng = np.random.default_rng(seed)
-    size, lines = 2 if law.shapes else 1, {}
+    size, lines = 2 if distribution.shapes else 1, {}
     for panel, (data, outcome) in zip(axes, shown):
         curves: dict[str, tuple[Floats, dict[str, Any]]] = {
             "real": (data.repeats, {"color": "black", "lw": 2.2})
         }
-        runs = _recorded(sample(law, outcome.parameters[:size], span, _SIMULATED, rng), data.resolution)
+        runs = _recorded(
+            sample(distribution, outcome.parameters[:size], span, _SIMULATED, rng), data.resolution
+        )
         curves["simulated runs"] = runs, {"color": COLOURS[0]}
         if len(outcome.parameters) > size:
-            mixed = _recorded(sample(law, outcome.parameters, span, _SIMULATED, rng), data.resolution)
+            mixed = _recorded(
+                sample(distribution, outcome.parameters, span, _SIMULATED, rng), data.resolution
+            )
             curves["simulated runs and pauses"] = mixed, {"color": COLOURS[4], "ls": "--"}
         longest = max(values.max() for values, _ in curves.values()) * 1.2 + data.resolution
         for label, (values, style) in curves.items():
