@@ -42,6 +42,9 @@ def numbers(column: pd.Series) -> NDArray[np.float64]:
 
 def numbered(table: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:
     """Number the rows' combinations of these columns, in the order in which they first appear."""
+    if len(columns) == 1:
+        codes: NDArray[np.intp] = pd.factorize(table[columns[0]], use_na_sentinel=False)[0]
+        return codes
     found: NDArray[np.intp] = (
         table.groupby(list(columns), sort=False, dropna=False, observed=True).ngroup().to_numpy()
     )

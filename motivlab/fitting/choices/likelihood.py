@@ -3,6 +3,7 @@
 import contextlib
 import copy
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,6 +37,23 @@ class Scorer(NamedTuple):
         return cls(lambda rows: np.array([np.log(probabilities(row)).sum() for row in rows]), probabilities)
 
 
+class RewardUnit(NamedTuple):
+    """How much of the table's reward the agent is to see as 1."""
+
+    size: float
+    powers: Mapping[str, int]  # the `reward_power` of each parameter that has one
+
+    def for_agent(self, name: str, value: Any) -> Any:
+        return value / self.size ** self.powers[name] if name in self.powers and value is not None else value
+
+    def shown(self, history: History) -> History:
+        if self.size == 1:
+            return history
+        choices = history.choices.copy()
+        choices["reward"] /= self.size
+        return replace(history, choices=choices)
+
+
 class Likelihood:
     """Building one tries the ends of every range, so that bad input fails before any work.
 
@@ -50,7 +68,9 @@ class Likelihood:
         fixed: Mapping[str, Any],
         seed: int,
         sample: History,
+        unit: RewardUnit | None = None,
     ) -> None:
+        self.unit = unit or RewardUnit(1.0, {})
         self.maker, self.env, self.seed = registry.resolve(agent), env, seed
         self.ranges, self.fixed = dict(ranges), dict(fixed)
         if clash := (ranges.keys() & fixed.keys()) or ({"seed"} & {*ranges, *fixed}):
@@ -78,13 +98,14 @@ class Likelihood:
         return {name: (int if each.is_whole else float)(value) for (name, each), value in pairs}
 
     def build(self, candidate: Floats, path: int = 0) -> Agent:
-        return registry.make(
-            self.maker, self.env, **self.fixed, **self.named(candidate), seed=self._seeds[path]
-        )
+        values = {**self.fixed, **self.named(candidate)}
+        own = {name: self.unit.for_agent(name, each) for name, each in values.items()}
+        return registry.make(self.maker, self.env, **own, seed=self._seeds[path])
 
     def scorer(self, history: History, pulse: replay.Pulse = lambda: None) -> Scorer:
         """Where sessions start afresh, each has an agent of its own, with the same parameters."""
         if not history.resets:
+            history = self.unit.shown(history)
             return (
                 self._compiled(self.kernels, history, pulse) if self.kernels else self._plain(history, pulse)
             )
@@ -137,7 +158,7 @@ class Likelihood:
             if self._is_in_record:
                 agents = records.repeat(kernels.records, len(rows) * paths)
                 for name, values in zip(self.ranges, rows.T):
-                    agents[name] = values.repeat(paths)
+                    agents[name] = self.unit.for_agent(name, values).repeat(paths)
                 if paths > 1:
                     agents["stream"] = np.tile(streams.start(self._seeds, streams.AGENT_ROLE), len(rows))
                 return together(agents, paths, pulse), together.probabilities

@@ -28,7 +28,11 @@ class FreeParameters:
         self.declared: dict[str, Parameter] = {
             name: each for name, each in kind.declared_parameters().items() if takes_any or name in named
         }
-        fixed = {**(maker.keywords if isinstance(maker, partial) else {}), **model.fixed}
+        self.fixed = fixed = {**(maker.keywords if isinstance(maker, partial) else {}), **model.fixed}
+        own = {each.name: each.default for each in arguments if each.default is not each.empty}
+        self.defaults: dict[str, Any] = {
+            name: own.get(name, each.default) for name, each in self.declared.items()
+        }
         if model.free is None:
             self.stated = self._by_default(kind, [*named, *self.declared], fixed)
         else:

@@ -11,7 +11,7 @@ from agents import registry
 from agents.base import Env
 from motivcore.checks import InputError
 from motivlab.fitting.choices.histories import History
-from motivlab.fitting.choices.likelihood import PROBE_STEPS, Likelihood
+from motivlab.fitting.choices.likelihood import PROBE_STEPS, Likelihood, RewardUnit
 from motivlab.fitting.choices.parameters import FreeParameters
 from motivlab.fitting.choices.spaces import Spaces
 from motivlab.fitting.models import Model
@@ -48,13 +48,13 @@ class Variant:
         # Made-up rewards, since a real run may open without any, and so with nothing to plan for.
         probe = sample.start(PROBE_STEPS)
         probe.choices = probe.choices.copy()
-        probe.choices["reward"] = np.random.default_rng(0).normal(size=len(probe.choices))
+        probe.choices["reward"] = np.random.default_rng(0).normal(0, larger.unit.size, len(probe.choices))
         ours, theirs = (each.scorer(probe).probabilities(each.middle) for each in (self.likelihood, larger))
         return larger.paths == 1 and not np.allclose(ours, theirs)
 
     def _rebuilt(self, env: Env, fixed: Mapping[str, Any], sample: History) -> Likelihood:
         old = self.likelihood
-        return Likelihood(old.maker, env, old.ranges, {**old.fixed, **fixed}, old.seed, sample)
+        return Likelihood(old.maker, env, old.ranges, {**old.fixed, **fixed}, old.seed, sample, old.unit)
 
 
 def variants(
@@ -78,12 +78,31 @@ def variants(
             for each in subjects
         }
         shared, own = _shared_and_own(name, held)
-        likelihood = Likelihood(model.agent, env, ranges, {**shared, **model.fixed}, seed, subjects[0])
+        fixed, unit = {**shared, **model.fixed}, None
+        if isinstance(env, Spaces) and run is None:
+            unit, amounts = _in_tables_unit(free, {*ranges, *fixed, *free.fixed}, subjects)
+            fixed |= amounts
+        likelihood = Likelihood(model.agent, env, ranges, fixed, seed, subjects[0], unit)
         defaults = {key: likelihood.held.get(key) for each in own.values() for key in each}
         found.append(
             Variant(likelihood, noise, {key: defaults | each for key, each in own.items() if defaults})
         )
     return found
+
+
+def _in_tables_unit(
+    free: FreeParameters, stated: set[str], subjects: Sequence[History]
+) -> tuple[RewardUnit | None, dict[str, float]]:
+    """A default that is an amount of reward is meant for rewards of about 1, and a table may have any unit.
+
+    Return the power of ten that is nearest to its rewards, and those defaults as amounts of them.
+    """
+    powers = {name: each.reward_power for name, each in free.declared.items() if each.reward_power}
+    defaults = {name: free.defaults[name] for name in powers if name not in stated and free.defaults[name]}
+    if not defaults:
+        return None, {}
+    size = 10.0 ** round(math.log10(np.median([each.reward_size for each in subjects])))
+    return RewardUnit(size, powers), {name: each * size ** powers[name] for name, each in defaults.items()}
 
 
 def _rule_in(values: Mapping[str, Any], noises: Sequence[str]) -> str:

@@ -190,3 +190,19 @@ def test_a_total_under_the_table_is_no_subject(tmp_path):
     (tmp_path / "log.csv").write_text((FILES / "missed_removed.csv").read_text() + "Total,,7000\n")
     with pytest.raises(InputError, match="line 152: 'Total' has no choice"):
         read(tmp_path / "log.csv")
+
+
+def test_a_default_that_is_an_amount_of_reward_follows_the_unit():
+    steps = motivlab.run("AddictionLinear-v0", "dual", subjects=1, steps=300, record=True).steps
+    options = {
+        "free": ["inverse_temperature"],
+        "fixed": {"likelihood_samples": 2},
+        "states": 22,
+        "actions": 9,
+    }
+    plain, large = (
+        motivlab.fit(steps.assign(reward=steps["reward"] * unit), "dual", workers=1, **options)
+        for unit in (1, 1e6)
+    )
+    assert [each.held["dual"]["planning_temperature"] for each in (plain, large)] == [1, 1e6]
+    assert large.subjects["log_likelihood"][0] == pytest.approx(plain.subjects["log_likelihood"][0], abs=0.01)
