@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 from agents.base import Agent, Env
 from motivcore import checks
 from motivcore.kernels import is_batched
+from motivcore.parameters import Parameter
 
 Maker = Callable[..., Agent]
 
@@ -96,6 +97,13 @@ def make_seeded(maker: Maker, env: Env, seed: int, params: Mapping[str, Any]) ->
 def is_born_alike(maker: Any, agent: Agent) -> bool:
     """Whether it is declared that the seed sets nothing of this maker's agents but their random stream."""
     return (maker is type(agent) or is_batched(maker)) and is_batched(type(agent).__init__, agent._set_up)
+
+
+def settable_parameters(maker: Maker, agent: Agent) -> dict[str, Parameter]:
+    """Return the parameters of which, in agents that are born alike, the constructor makes no other use."""
+    if maker is not type(agent) or type(agent)._set_up is not Agent._set_up:
+        return {}
+    return {name: each for name, each in agent.declared_parameters().items() if each.changeable}
 
 
 def _import(module: str) -> Any:

@@ -5,15 +5,21 @@ of changing state for each subject, `shared` holds tables that are the same for 
 array or a tuple of arrays), and `steps` holds one `records.STEP` for each subject.
 """
 
+from __future__ import annotations
+
 import weakref
 from collections.abc import Callable
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from motivcore.jit import Function, Kernel
 from motivcore.records import STEP, Records
+
+if TYPE_CHECKING:  # a plain agent needs no Numba
+    from motivcore.jit import Kernel
+
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 _BATCHED: weakref.WeakSet[Any] = weakref.WeakSet()
 

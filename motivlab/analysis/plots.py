@@ -129,7 +129,8 @@ def heat_map(axes: Axes, summary: pd.DataFrame, x: str, y: str, measure: str) ->
     _label(scale, measure, summary)
     factor, form = (100, ".0f") if in_percent else (1, ".3g")
     if mean.size <= _MOST_WRITTEN_CELLS:
-        for (row, column), value in np.ma.ndenumerate(np.ma.masked_invalid(mean)):
+        for row, column in np.argwhere(np.isfinite(mean)):
+            value = mean[row, column]
             text = f"{factor * value:{form}}\n({factor * low[row, column]:{form}},"
             text += f"{' ' if in_percent else chr(10)}{factor * high[row, column]:{form}})"
             colour = "white" if np.asarray(image.norm(value)) < 0.55 else "black"

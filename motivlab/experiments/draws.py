@@ -12,11 +12,15 @@ from motivcore import checks, streams
 
 KINDS = ("uniform", "loguniform", "normal", "integers", "choice")
 
+Numbers = range | NDArray[np.int64]  # of subjects
 
-def subject_seeds(seed: int, purpose: str, subjects: range) -> NDArray[np.uint32]:
+
+def subject_seeds(seed: int, purpose: str, subjects: Numbers) -> NDArray[np.uint32]:
     """Return a seed for each subject that depends only on the run's seed, the purpose and its number."""
     key = np.random.SeedSequence(seed, spawn_key=(zlib.crc32(purpose.encode()),)).generate_state(1, np.uint64)
-    numbers = np.arange(subjects.start, subjects.stop, dtype=np.uint64)
+    if isinstance(subjects, range):
+        subjects = np.arange(subjects.start, subjects.stop)
+    numbers = subjects.astype(np.uint64)
     return (streams.start(streams.start(numbers, 0), int(key[0])) >> np.uint64(32)).astype(np.uint32)
 
 

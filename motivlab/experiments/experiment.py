@@ -12,7 +12,7 @@ from motivlab.analysis.results import Result, assemble
 from motivlab.experiments.cluster import on_executor
 from motivlab.experiments.engine import memory
 from motivlab.experiments.engine.condition import Cell, description
-from motivlab.experiments.engine.jobs import Job, simulate, split
+from motivlab.experiments.engine.jobs import Job, bundled, divided, simulate, split
 from motivlab.experiments.storage import provenance
 from motivlab.experiments.storage.folder import Folder
 from motivlab.parallel import workers as pools
@@ -50,10 +50,13 @@ def run_conditions(
             found, missing = folder.recall(index, subjects) if folder else ({}, [range(subjects)])
             parts |= {(index, start): tables for start, tables in found.items()}
             todo += [(index, job) for gap in missing for job in split(cell.condition, gap, share)]
-        finished = _finish([job for _, job in todo], workers, executor, progress)
+        bundles = bundled([job for _, job in todo], workers if executor is None else max(workers, 8))
+        finished = _finish([job for _, job in bundles], workers, executor, progress)
         for number, tables in stack.enter_context(contextlib.closing(finished)):
-            index, job = todo[number]
-            parts[index, job.subjects.start] = folder.keep(index, job.subjects, tables) if folder else tables
+            places = bundles[number][0]
+            for place, own in zip(places, divided(tables, len(places))):
+                index, job = todo[place]
+                parts[index, job.subjects.start] = folder.keep(index, job.subjects, own) if folder else own
         result = assemble(
             labels, [(index, parts.pop((index, start))) for index, start in sorted(parts)], settings
         )
@@ -80,7 +83,7 @@ def _remarks(cells: Sequence[Cell], result: Result) -> Iterator[str]:
 
 
 def _finish(jobs: Sequence[Job], workers: int, executor: Any, shown: bool) -> pools.Finished:
-    bar, done = Progress("Simulating", sum(len(job.subjects) for job in jobs), shown=shown), 0
+    bar, done = Progress("Simulating", sum(job.size for job in jobs), shown=shown), 0
 
     def watch(running: float) -> None:
         bar.update(done + running)
@@ -97,5 +100,5 @@ def _finish(jobs: Sequence[Job], workers: int, executor: Any, shown: bool) -> po
         for numbers, finished in batches():
             with contextlib.closing(finished):
                 for index, tables in finished:
-                    done += len(jobs[numbers[index]].subjects)
+                    done += jobs[numbers[index]].size
                     yield numbers[index], tables

@@ -52,7 +52,7 @@ def sweep(
         "The number of cells in the grid", math.prod(map(len, axes.values())), 1, MAX_CELLS
     )
     require_rows(count * checks.integer("subjects", subjects, 1, MAX_SUBJECTS))
-    maker, cells = envs.resolve(env), []
+    maker, cells, tried = envs.resolve(env), [], dict[tuple[Any, ...], Condition]()
     for labels in (dict(zip(axes, each)) for each in itertools.product(*axes.values())):
         arguments = dict(fixed)
         for key, label in labels.items():
@@ -64,7 +64,14 @@ def sweep(
                 }
             else:
                 arguments[key] = axes[key][label]
-        cells.append(Cell(labels, Condition(maker, **arguments)))
+        own = {
+            key.removeprefix("agent."): axes[key][labels[key]] for key in labels if key.startswith("agent.")
+        }
+        rest = tuple(label for key, label in labels.items() if not key.startswith("agent."))
+        condition = tried[rest].varied(own) if rest in tried else None
+        if condition is None:
+            condition = tried[rest] = Condition(maker, **arguments)
+        cells.append(Cell(labels, condition))
     return run_conditions(cells, subjects, workers=workers, out=out, executor=executor, progress=progress)
 
 

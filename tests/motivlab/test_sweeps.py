@@ -44,7 +44,7 @@ def contents(folder):
 def lives_run(monkeypatch):
     counts, simulate = [], experiment.simulate
     monkeypatch.setattr(
-        experiment, "simulate", lambda job, pulse: counts.append(len(job.subjects)) or simulate(job, pulse)
+        experiment, "simulate", lambda job, pulse: counts.append(job.size) or simulate(job, pulse)
     )
     return counts
 
@@ -194,3 +194,19 @@ def test_a_heat_map_holds_each_cells_mean():
     result = sweep(grid, 3)
     means = result.subjects.pivot_table("reward_rate", "agent.epsilon", "agent.learning_rate")
     np.testing.assert_allclose(result.plot("reward_rate").axes[0].images[0].get_array(), means)
+
+
+def test_cells_that_share_a_batch_give_what_each_gives_alone():
+    options = {"subjects": 2, "curve": 3, "protocol": [motivlab.Change(90, agent={"learning_rate": 0.5})]}
+    temperatures, discounts = [0.5, 2, None, 3, 4], np.linspace(0.2, 0.9, 8)
+    grid = {"agent.inverse_temperature": temperatures, "agent.discount": discounts}
+    swept = motivlab.sweep("AddictionLinear-v0", "q-learning", grid=grid, workers=1, **options)
+    for cell in (0, 1, 17, 24, 39):
+        given = {"inverse_temperature": temperatures[cell // 8], "discount": discounts[cell % 8]}
+        alone = motivlab.run("AddictionLinear-v0", "q-learning", agent_kwargs=given, **options)
+        for name in ("subjects", "windows", "curve"):
+            ours = getattr(alone, name)
+            theirs = getattr(swept, name).iloc[cell * len(ours) :][: len(ours)]
+            pd.testing.assert_frame_equal(theirs[ours.columns].reset_index(drop=True), ours)
+    with pytest.raises(ValueError, match="discount must be"):
+        motivlab.sweep("AddictionLinear-v0", "q-learning", grid={"agent.discount": [0.5, 0.7, 2]})

@@ -139,10 +139,10 @@ class CompiledLoop:
             choices, plan.shortest, plan.longest = choices[0], latencies.low, latencies.high
         plan.n_actions = getattr(choices, "n", 0)
 
-    def start(self, env: EnvKernels, who: range, first_subject: int = 0) -> None:
-        """Begin the runs of a batch whose envs are seeded. `who` numbers its subjects in the log."""
+    def start(self, env: EnvKernels, who: range, subjects: Sequence[int] | NDArray[Any] = (0,)) -> None:
+        """Begin the runs of a batch whose envs are seeded. `who` holds their places in `subjects`."""
         self._steps, self.runs = np.zeros(len(who), records.STEP), np.zeros(len(who), _RUN)
-        self.runs["who"], self._first_subject = who, first_subject
+        self.runs["who"], self._subjects = who, subjects
         self._steps["duration"] = 1  # where the env has no clock, its kernels needn't write one
         env.reset.bind(env.records, env.shared, self._steps, brief=True)(env.records, env.shared, self._steps)
         if not self._log or len(self._log[0]) < len(who):
@@ -197,7 +197,7 @@ class CompiledLoop:
 
     def _complaint(self, index: int) -> InputError:
         step, run, plan, env = self._steps[index], self.runs[index], self._plans[0], self._task.env
-        where = f"At step {run.step} of subject {self._first_subject + run.who}"
+        where = f"At step {run.step} of subject {self._subjects[run.who]}"
         if not 0 <= step.next_state < plan.n_states:
             return InputError(
                 f"{where} the env gave the state {step.next_state}, outside {env.observation_space}"

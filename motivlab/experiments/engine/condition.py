@@ -87,6 +87,24 @@ class Condition:
                 with own_global_randomness(None), self.opened(self.subjects(range(number, number + 1))[0]):
                     pass
 
+    def can_set(self, values: Mapping[str, Any]) -> bool:
+        """Whether setting these parameters on a copy of an agent is the same as building it with them."""
+        return all(
+            name in self._settable and isinstance(value, int | float) and math.isfinite(value)
+            for name, value in values.items()
+        )
+
+    def varied(self, values: Mapping[str, Any]) -> "Condition | None":
+        """Return this condition with other values of the agent's parameters, if that needs no new trial."""
+        before = {name: self.agent_kwargs.get(name) for name in values}
+        if self.is_drawn or not (self.is_born_alike and self.can_set(before) and self.can_set(values)):
+            return None
+        for name, value in values.items():
+            self._settable[name].checked(value)
+        other = copy.copy(self)
+        other.agent_kwargs = self.agent_kwargs | dict(values)
+        return other
+
     def make_env(self, subject: Subject) -> Env:
         return envs.make(self.env, self.env_kwargs | subject.env_draws)
 
@@ -131,7 +149,10 @@ class Condition:
         kernels = agent.kernels() if self.is_compiled else None
         self.memory_bytes = kernels.records.itemsize if kernels else 0
         # One prototype can stand for all subjects only if the seed sets nothing but its stream.
-        self.is_uniform = self.is_compiled and not self.is_drawn and registry.is_born_alike(self.agent, agent)
+        self.is_born_alike = self.is_compiled and registry.is_born_alike(self.agent, agent)
+        # For another value of one of these, a copy of the prototype needs only to have it set.
+        self._settable = registry.settable_parameters(self.agent, agent) if self.is_born_alike else {}
+        self.family = id(self)  # shared by conditions that differ only in those
         for change in timeline.protocol:
             change.apply(task, agent)
             self.is_compiled = self.is_compiled and self._can_be_compiled(task, agent)

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from agents.base import Agent, Env
+import numpy as np
+
 from agents.isolation import own_global_randomness
 from motivcore import records
 from motivcore.checks import InputError
@@ -16,6 +17,7 @@ from motivlab.experiments.engine import memory, population
 from motivlab.experiments.engine.condition import PROTOTYPE, Condition, Subject
 from motivlab.experiments.engine.log import Log
 from motivlab.experiments.engine.plain_loop import PlainLoop
+from motivlab.experiments.engine.population import Population
 
 Pulse = Callable[[float], None]  # hears how many of a job's subjects are done, and may raise to stop it
 
@@ -29,6 +31,11 @@ _JOBS_A_WORKER = 8
 class Job(NamedTuple):
     condition: Condition
     subjects: range
+    variants: tuple[Condition, ...] = ()  # of the same family, under which the same subjects run too
+
+    @property
+    def size(self) -> int:
+        return len(self.subjects) * (1 + len(self.variants))
 
 
 def split(condition: Condition, subjects: range, share: float) -> list[Job]:
@@ -44,17 +51,44 @@ def split(condition: Condition, subjects: range, share: float) -> list[Job]:
     return [Job(condition, subjects[first : first + size]) for first in range(0, len(subjects), size)]
 
 
+def bundled(jobs: Sequence[Job], workers: int) -> list[tuple[list[int], Job]]:
+    """Let the small jobs of one family share batches. Return new jobs, each with the places of its parts."""
+    most = sum(len(job.subjects) for job in jobs) / (workers * _JOBS_A_WORKER)
+    bundles, filling = list[list[int]](), dict[tuple[int, range], list[int]]()
+    for place, (condition, numbers, _) in enumerate(jobs):
+        room = 0 if condition.record else min(most, _COMPILED_STEPS_A_JOB / condition.expected_steps)
+        bundle = filling.get(key := (condition.family, numbers))
+        if bundle is None or (len(bundle) + 1) * len(numbers) > room:
+            bundles.append(bundle := [])
+            filling[key] = bundle
+        bundle.append(place)
+    return [
+        (places, jobs[places[0]]._replace(variants=tuple(jobs[each].condition for each in places[1:])))
+        for places in bundles
+    ]
+
+
+def divided(tables: Tables, count: int) -> list[Tables]:
+    """Part a job's tables by condition."""
+    parts: list[Tables] = [{} for _ in range(count)]
+    for name, table in tables.items():
+        for part, columns in zip(parts, zip(*(each.reshape(count, -1) for each in table.values()))):
+            part[name] = dict(zip(table, columns))
+    return parts
+
+
 def simulate(job: Job, pulse: Pulse = lambda done: None) -> Tables:
-    condition, numbers = job
+    """Run a job. Its tables have the rows of its condition, and then as many for each variant."""
+    condition, numbers, _ = job
     if not condition.is_compiled:
         subjects = enumerate(condition.subjects(numbers))
         parts = [_plain(condition, subject, _after(done, pulse)) for done, subject in subjects]
     else:
         parts = []
-        for own, env, agents in _groups(condition, numbers):
-            report = _after(own.start - numbers.start, pulse)
-            log, facts = population.run(condition, Task(env), agents, own, report)
-            parts.append(_with_columns(log, facts * (len(own) // len(agents))))
+        done = 0
+        for each in _populations(job):
+            parts.append(_with_columns(*population.run(condition, each, _after(done, pulse))))
+            done += len(each.numbers)
     tables = join(parts)
     for prefix, given in (("env", condition.env_kwargs), ("agent", condition.agent_kwargs)):
         for name, values in drawn_values(prefix, given, condition.seed, numbers).items():
@@ -67,20 +101,26 @@ def _after(done: int, pulse: Pulse) -> Pulse:
     return lambda more: pulse(done + more)
 
 
-def _groups(condition: Condition, numbers: range) -> Iterator[tuple[range, Env, Sequence[Agent]]]:
-    """Yield subjects that can be run together, with their env and their agents or one prototype."""
-    if condition.is_uniform:
-        env = condition.make_env(PROTOTYPE)
-        yield numbers, env, [condition.make_agent(env, PROTOTYPE)]
+def _populations(job: Job) -> Iterator[Population]:
+    condition, numbers, variants = job
+    drawn = drawn_values("agent", condition.agent_kwargs, condition.seed, numbers)
+    can_be_set = all(condition.can_set({name: each}) for name, values in drawn.items() for each in values)
+    if condition.is_born_alike and can_be_set and not condition.env_is_drawn:
+        first = PROTOTYPE._replace(agent_draws={name: values[0] for name, values in drawn.items()})
+        env, conditions = condition.make_env(first), (condition, *variants)
+        for name, value in condition.agent_kwargs.items():
+            if any(each.agent_kwargs[name] is not value for each in variants):
+                drawn[name] = [each.agent_kwargs[name] for each in conditions for _ in numbers]
+        yield Population(np.tile(numbers, len(conditions)), env, [condition.make_agent(env, first)], drawn)
         return
     size = population.batch_size(condition)
-    for first in range(0, len(numbers), size):
-        subjects = condition.subjects(numbers[first : first + size])
+    for start in range(0, len(numbers), size):
+        subjects = condition.subjects(numbers[start : start + size])
         env = condition.make_env(subjects[0])
-        made = [(subject, condition.make_agent(env, subject)) for subject in subjects]
+        made = [(subject.number, condition.make_agent(env, subject)) for subject in subjects]
         for _, group in groupby(made, lambda pair: _kind(pair[1])):
             together, agents = zip(*group)
-            yield range(together[0].number, together[-1].number + 1), env, agents
+            yield Population(np.array(together), env, agents)
             if condition.protocol:  # it may have changed the env
                 env = condition.make_env(subjects[0])
 

@@ -11,16 +11,22 @@ from motivcore import records
 from motivcore.checks import InputError
 from motivcore.tasks import Columns, Task, per
 from motivlab.analysis.columns import COUNT, stack
+from motivlab.experiments.draws import Numbers
 from motivlab.experiments.engine.condition import Condition
 from motivlab.experiments.engine.tally import Chunk, Tally
 from motivlab.experiments.engine.timeline import Timeline
 
 
 class Log:
-    """Takes the steps of some consecutive subjects, a chunk at a time."""
+    """Takes the steps of some subjects, a chunk at a time."""
 
-    def __init__(self, condition: Condition, task: Task, timeline: Timeline, numbers: range) -> None:
-        self._condition, self._task, self._timeline, self._numbers = condition, task, timeline, numbers
+    def __init__(self, condition: Condition, task: Task, timeline: Timeline, numbers: Numbers) -> None:
+        self._condition, self._task, self._timeline, self._numbers = (
+            condition,
+            task,
+            timeline,
+            np.array(numbers),
+        )
         self.is_timed = timeline.is_timed  # the plain loop may find that out later
         edges = [edge for bounds in timeline.windows.values() for edge in bounds]
         self._by_clock = Tally(len(numbers), edges, by_step=False)
@@ -60,7 +66,7 @@ class Log:
         if ends is not None:  # steps straddle the edges, so their summed durations are not the width
             totals["duration"] = (np.clip(ends[:, None], *bounds.T) - bounds[:, 0]).ravel()
         labels = {
-            "subject": np.repeat(np.array(self._numbers), len(bounds)),
+            "subject": np.repeat(self._numbers, len(bounds)),
             **{name: np.tile(values, len(self._numbers)) for name, values in names.items()},
             "reward_rate": per(totals["reward"], totals["duration"]),
         }
@@ -115,7 +121,7 @@ class Log:
         )
         order = np.argsort(table["subject"], kind="stable")
         table = {name: values[order] for name, values in table.items()}
-        table["subject"] = table["subject"] + np.int64(self._numbers.start)
+        table["subject"] = self._numbers[table["subject"]]
         values = iter(np.concatenate([each.internals for each in kept])[order].T)
         for name, shape in self._condition.internals.items():
             name = f"agent_{name}" if name in table else name

@@ -1,20 +1,20 @@
 """Turning prototypes of an env and an agent into batches for the compiled loop, protocol and all."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from agents.base import Agent
+from agents.base import Agent, Env
 from motivcore import records, streams
 from motivcore.kernels import AgentKernels, EnvKernels
 from motivcore.tasks import Task
-from motivlab.experiments.draws import subject_seeds
+from motivlab.experiments.draws import Numbers, subject_seeds
 from motivlab.experiments.engine.compiled_loop import CompiledLoop
 from motivlab.experiments.engine.condition import Condition
 from motivlab.experiments.engine.log import Log
 from motivlab.experiments.engine.tally import Chunk
 
-_BATCH_BYTES = 2**20  # few enough subjects to stay in the cache
+_BATCH_BYTES = 2**21  # few enough subjects to stay in the cache
 _LARGEST_BATCH = 64
 
 
@@ -34,24 +34,30 @@ def batch_size(condition: Condition) -> int:
     return min(_LARGEST_BATCH, 1 << (fitting.bit_length() - 1))
 
 
-def run(
-    condition: Condition, task: Task, agents: Sequence[Agent], numbers: range, pulse: Callable[[float], None]
-) -> tuple[Log, list[dict[str, Any]]]:
-    """Run these subjects. `agents` holds each one's own agent or, in a uniform condition, a prototype.
+class Population(NamedTuple):
+    """Subjects that run together."""
 
-    `pulse` hears how many runs are done. Return the log, and the task's facts for each of `agents`.
-    """
-    timeline, facts = condition.timeline(task), [task.facts(agent) for agent in agents]
-    log, loop = (
-        Log(condition, task, timeline, numbers),
-        CompiledLoop(task, condition.steps, condition.internals),
-    )
-    untils = [*(change.at for change in timeline.protocol), math.inf]
+    numbers: Numbers
+    env: Env
+    agents: Sequence[Agent]  # each subject's own, or one prototype for all
+    parameters: Mapping[str, Sequence[Any]] = {}  # in which each subject differs from the prototype
+
+
+def run(
+    condition: Condition, population: Population, pulse: Callable[[float], None]
+) -> tuple[Log, list[dict[str, Any]]]:
+    """Return the log, and the task's facts for each subject. `pulse` hears how many runs are done."""
+    (numbers, _, agents, parameters), task = population, Task(population.env)
+    timeline, facts = condition.timeline(task), _facts(task, population, ())
+    log = Log(condition, task, timeline, numbers)
+    loop = CompiledLoop(task, condition.steps, condition.internals)
+    untils, changed_so_far = [*(change.at for change in timeline.protocol), math.inf], set[str]()
     scenes = [_scene((), untils[0], task, agents)]
     for change, until in zip(timeline.protocol, untils[1:]):
         change.apply(task, *agents)
         scenes.append(_scene(change.agent, until, task, agents))
-        facts = [either(known, task.facts(agent)) for known, agent in zip(facts, agents)]
+        changed_so_far |= change.agent.keys()
+        facts = list(map(either, facts, _facts(task, population, changed_so_far)))
     env_streams = streams.start(subject_seeds(condition.seed, "env", numbers), streams.ENV_ROLE)
     agent_streams = streams.start(subject_seeds(condition.seed, "agent", numbers), streams.AGENT_ROLE)
     who, size, cues = range(0), batch_size(condition), getattr(agents[0], "cues", ())
@@ -64,15 +70,30 @@ def run(
         who = range(first, min(first + size, len(numbers)))
         worlds = records.repeat(scenes[0].env.records, len(who))
         minds = records.repeat(scenes[0].agent.records, len(who) // len(agents))
+        for name, values in parameters.items():
+            minds[name] = values[first : who.stop]
         worlds["stream"] = env_streams[first : who.stop]
-        if condition.is_uniform:
+        if condition.is_born_alike:
             minds["stream"] = agent_streams[first : who.stop]
-        loop.start(scenes[0].env._replace(records=worlds), who, numbers.start)
+        loop.start(scenes[0].env._replace(records=worlds), who, numbers)
         for changed, until, env, agent in scenes:
             for name in changed:
                 minds[name] = agent.records[name]
             loop.run(env._replace(records=worlds), agent._replace(records=minds), cues, until, take)
     return log, facts
+
+
+def _facts(task: Task, population: Population, changed: Collection[str]) -> list[dict[str, Any]]:
+    numbers, _, agents, parameters = population
+    names = [name for name in parameters if name not in changed]
+    if not names:
+        return [task.facts(agent) for agent in agents] * (len(numbers) // len(agents))
+    rows, found = list(zip(*(parameters[name] for name in names))), {}
+    for row in dict.fromkeys(rows):
+        for name, value in zip(names, row):
+            setattr(agents[0], name, value)  # which checks it
+        found[row] = task.facts(agents[0])
+    return [found[row] for row in rows]
 
 
 def either(known: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
