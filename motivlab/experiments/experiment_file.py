@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from motivcore import checks
+from motivcore.reading.text import read_text
 from motivlab.experiments.draws import KINDS, Draw
-from motivlab.readers.files import read_text
 
 MAX_BYTES = 10**7
 _TEXTS = ("env", "agent", "out")

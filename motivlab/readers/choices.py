@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from motivlab.readers import cells, files, sheets
+from motivcore.reading import cells, sheets
+from motivcore.reading.sheets import Sheet, key
+from motivlab.readers import files
 from motivlab.readers.events import listed, subject_labels
-from motivlab.readers.missed import Codes, is_not_available, is_spelt_like_a_miss, missed_trials
-from motivlab.readers.sheets import Sheet, key
+from motivlab.readers.missed import Codes, is_spelt_like_a_miss, missed_trials
 
 _FLAG_COLUMNS = ("terminated", "truncated")
 _NUMBER_COLUMNS = ("step", "duration")
@@ -160,7 +161,7 @@ def _states(table: Sheet, names: Sequence[str], decimal: str | None) -> Any:
     """States and next states are read together, so that a name is spelt alike in both."""
     columns = [table.column(name) for name in names]
     for column in columns:
-        if gaps := [each for each in column.unique() if is_not_available(each)]:
+        if gaps := [each for each in column.unique() if cells.is_not_available(each)]:
             table.refuse(
                 (column == gaps[0]).idxmax(),
                 f"{gaps[0]!r} under {column.name!r} is no state, beside a choice",

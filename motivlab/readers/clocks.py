@@ -9,8 +9,9 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from motivcore.checks import InputError
-from motivlab.readers import cells, dates
-from motivlab.readers.sheets import Sheet
+from motivcore.reading import cells
+from motivcore.reading.sheets import Sheet
+from motivlab.readers import dates
 
 DAY = 86_400
 _STAMP = (

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 
 from gym_vigor.events import KNOWN, NO_EVENT
 from motivcore import checks
-from motivlab.readers import cells, files, sessions, sheets
+from motivcore.reading import cells, sheets
+from motivcore.reading.sheets import Sheet, key
+from motivlab.readers import files, sessions
 from motivlab.readers.clocks import Clock
 from motivlab.readers.naming import Naming
-from motivlab.readers.sheets import Sheet, key
 from motivlab.readers.table import Events, Start, event_table
 
 

@@ -7,19 +7,14 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from motivlab.readers.sheets import key
+from motivcore.reading.cells import is_not_available
+from motivcore.reading.sheets import key
 
 Codes = Iterable[Any] | str | float | None
 
-# How R, Excel, SPSS, MATLAB, pandas and databases write "not available".
-_NOT_AVAILABLE = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "#null!"}
 # These usually mark a miss too, but one could be a key, or the no-go of a go/no-go task.
 _DOUBTFUL = {"none", "nil", "miss", "missed", "missing", "<missing>", "undefined", "timeout", "no_response"}
 _DOUBTFUL |= {".", "-", "--", "\u2013", "\u2014", "?", "[]"}
-
-
-def is_not_available(label: Any) -> bool:
-    return bool(pd.isna(label)) or str(label).strip().lower() in _NOT_AVAILABLE
 
 
 def is_spelt_like_a_miss(label: Any) -> bool:

@@ -12,8 +12,9 @@ from numpy.typing import NDArray
 
 from gym_vigor.events import KNOWN, NO_EVENT
 from motivcore.checks import InputError
-from motivlab.readers.files import some, warn
-from motivlab.readers.sheets import key, tidy
+from motivcore.reading.sheets import key, tidy
+from motivcore.reading.text import some
+from motivlab.readers.files import warn
 
 IGNORED = -1
 EVERYTHING_ELSE = "*"

@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from gym_vigor.events import HEADER_COLUMNS
 from motivcore.checks import InputError
-from motivlab.readers import cells
+from motivcore.reading import cells
+from motivcore.reading.sheets import Sheet, key
 from motivlab.readers.clocks import DAY, Clock
-from motivlab.readers.sheets import Sheet, key
 from motivlab.readers.table import Events
 
 PAUSE = DAY / 2  # on a wall clock, a longer pause starts a new session

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from gym_vigor.events import NO_EVENT
 from motivcore import checks
-from motivlab.readers.files import some
+from motivcore.reading.text import some
 from motivlab.readers.naming import IGNORED, Naming, Refuse
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from motivlab.readers.sheets import key
+from motivcore.reading.sheets import key
 
 _SUFFIX = "_?(?:number|num|no|nr|n|index|idx)?"
 _SESSION = re.compile(f"(?:session|sess|ses|day|visit)(?:_?id|{_SUFFIX})")

@@ -9,10 +9,11 @@ from typing import Any, NamedTuple
 
 from motivcore import checks
 from motivcore.checks import InputError
-from motivlab.readers import cells, dates
-from motivlab.readers.files import some
+from motivcore.reading import cells
+from motivcore.reading.sheets import key, tidy
+from motivcore.reading.text import some
+from motivlab.readers import dates
 from motivlab.readers.medpc.text import Session
-from motivlab.readers.sheets import key, tidy
 
 FIELDS = {
     "subject": "subject",

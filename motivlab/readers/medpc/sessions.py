@@ -9,7 +9,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from motivcore.checks import InputError
-from motivlab.readers.files import some
+from motivcore.reading.text import some
 from motivlab.readers.medpc import headers, text
 from motivlab.readers.naming import Naming
 from motivlab.readers.table import Events, Start

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from motivcore.checks import InputError
-from motivlab.readers.files import OtherKindOfFileError, checked_path, read_text
+from motivcore.reading.text import OtherKindOfFileError, checked_path, read_text
 
 END_MARK = -987.987  # with which a program seals an array
 

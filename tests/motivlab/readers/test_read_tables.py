@@ -8,7 +8,6 @@ import pytest
 import motivlab
 from gym_vigor import measures
 from motivcore.checks import InputError
-from motivlab.readers import files
 
 CLEAN = "subject,time,event\nA,1.5,press\nB,2,poke\nA,1200.25,reward\n"
 ROWS = [("A", 1.5, "press"), ("A", 1200.25, "reward"), ("B", 2.0, "poke")]
@@ -147,7 +146,7 @@ def test_any_encoding_gives_the_same_names(saved, name, encoding, stated):
 
 def test_sizes_are_limited(saved, monkeypatch):
     path = saved(CLEAN)
-    monkeypatch.setattr(files, "MAX_BYTES", 10)
+    monkeypatch.setattr("motivcore.reading.text.MAX_BYTES", 10)
     with pytest.raises(InputError, match="limit"):
         motivlab.read_events(path)
 

@@ -17,7 +17,7 @@ import pandas as pd
 
 from motivcore import checks
 from motivcore.checks import InputError
-from motivlab.readers.files import OtherKindOfFileError, check_size, checked_path, read_text
+from motivcore.reading.text import OtherKindOfFileError, check_size, checked_path, read_text
 
 HEADER_SEARCH = 200  # lines
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -87,7 +87,9 @@ def _find_header(path: Path, rows: Iterable[tuple[Any, Sequence[str]]], required
     missing = ", ".join(repr(name) for name in required if key(name) not in map(key, nearest))
     found = ", ".join(repr(name.strip()[:40]) for name in nearest[:20] if name.strip()) or "nothing"
     error = InputError if wanted & set(map(key, nearest)) else OtherKindOfFileError
-    raise error(f"{path} has no column {missing}. Its header has {found}; state your own column names")
+    raise error(
+        f"{path} has no column {missing}. Its header has {found}; rename it, or state your own column names"
+    )
 
 
 def _from_text(path: Path, required: Sequence[str], text: str) -> tuple[Sequence[str], pd.DataFrame, str]:

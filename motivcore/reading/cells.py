@@ -8,14 +8,20 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from motivcore import checks
-from motivlab.readers.files import some
-from motivlab.readers.sheets import Sheet, tidy
+from motivcore.reading.sheets import Sheet, tidy
+from motivcore.reading.text import some
 
 _FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "1,0": True}
 _FLAGS |= {"false": False, "no": False, "0": False, "0.0": False, "0,0": False}
+# How R, Excel, SPSS, MATLAB, pandas and databases write "not available".
+_NOT_AVAILABLE = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "#null!"}
 _SPACERS = " '\u00a0\u202f\u2019"  # between thousands
 _MINUS = "\u2212"
 _OTHER_MARK = {".": ",", ",": "."}
+
+
+def is_not_available(label: Any) -> bool:
+    return bool(pd.isna(label)) or str(label).strip().lower() in _NOT_AVAILABLE
 
 
 def _number_pattern(mark: str) -> str:
