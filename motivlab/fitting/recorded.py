@@ -10,6 +10,7 @@ import pandas as pd
 from agents.registry import Maker
 from motivcore import checks
 from motivlab.analysis.results import Result
+from motivlab.experiments.engine import envs
 from motivlab.fitting import tables
 
 
@@ -33,7 +34,21 @@ class Recorded:
             each.startswith(("env", "protocol")) for each in result.varied
         )
         name = settings.get("env")
-        self.env = name if name in gym.registry and not differs else None  # if its options say all about it
+        self._env = name if name in gym.registry and not differs else None
+
+    def env(self) -> str | None:
+        """Return the id of the run's env, if that and `env_options` make it again."""
+        try:
+            if self._env:
+                envs.make(envs.resolve(self._env), self.env_options).close()
+        except (
+            AttributeError,
+            OSError,
+            TypeError,
+            ValueError,
+        ):  # of a table or a function, only a name is kept
+            return None
+        return self._env
 
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
         """Conditions reuse the subjects' numbers, so put the condition into each subject's name."""

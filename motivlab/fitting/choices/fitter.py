@@ -48,8 +48,9 @@ class ChoiceFitter:
     ) -> None:
         run = data if isinstance(data, Recorded) else None
         table = data.named(data.result.steps) if isinstance(data, Recorded) else data
-        if run and run.env and env is None and states is None and actions is None:
-            env, env_kwargs = run.env, run.env_options | dict(env_kwargs or {})
+        states, actions = spaces.as_labels(states), spaces.as_labels(actions)
+        if run and env is None and states is None and actions is None and (env := run.env()):
+            env_kwargs = run.env_options | dict(env_kwargs or {})
         tables.require(table, COLUMNS, "Fitting an agent to choices")
         if env is None and env_kwargs:
             raise InputError("env_kwargs needs env")
@@ -58,6 +59,8 @@ class ChoiceFitter:
         listed = actions if isinstance(actions, list | tuple) else ()
         is_missed = missed_trials(table["action"], tables.numbers(table["reward"]), missed, but=listed)
         answered = table[~is_missed] if is_missed.any() else table
+        if is_missed.all():
+            raise InputError("Every trial is missed: the action column holds no choice")
         if is_missed.any():
             self.notes.append(
                 f"{is_missed.sum():,} of {len(table):,} trials were missed. They add nothing to the "

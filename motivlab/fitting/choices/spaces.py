@@ -29,6 +29,12 @@ class Spaces(gym.Env[Any, Any]):
         self.action_space = gym.spaces.Discrete(len(actions))
 
 
+def as_labels(given: Any) -> Labels:
+    """Take an array, such as `table["action"].unique()`, as a list."""
+    labels: Labels = given.tolist() if hasattr(given, "tolist") else given
+    return labels
+
+
 def spaces_of(env: Env, states: Labels = None, actions: Labels = None) -> Spaces:
     """The table uses the env's own numbers, unless `states` or `actions` list its labels in their order."""
     found = []

@@ -1,5 +1,6 @@
 """What isn't fitted has the right value, and is listed."""
 
+import numpy as np
 import pytest
 
 import motivlab
@@ -81,3 +82,13 @@ def test_compared_agents_keep_their_parameters():
     entrants = {"near": ("q-learning", {"discount": 0.2}), "other": ("sarsa", {"discount": 0.5})}
     result = motivlab.compare(ENV, entrants, agent_kwargs=SOFTMAX, **RECORDED)
     assert fitted(result, free=[], fixed=SOFTMAX).subjects["discount_held"].tolist() == [0.2, 0.2, 0.9, 0.9]
+
+
+def test_a_run_whose_env_cant_be_made_again_is_still_fitted():
+    # The settings keep only the size of a map this large.
+    desc = np.array([list(row) for row in ["S" + "F" * 22] + ["F" * 23] * 21 + ["F" * 22 + "G"]])
+    options = {"env_kwargs": {"desc": desc}, "agent_kwargs": {"discount": 0.3}, "steps": 200}
+    result = motivlab.run("FrozenLake-v1", "q-learning", **options, **RECORDED)
+    found = fitted(result, free=[], fixed=SOFTMAX)
+    assert found.held["q-learning"]["discount"] == 0.3
+    assert found.subjects["log_likelihood"].tolist() == pytest.approx([200 * np.log(1 / 4)] * 2)
