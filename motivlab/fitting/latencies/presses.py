@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from gym_vigor.events import session_columns
+from gym_vigor.events import reinforcer, session_columns
 from motivlab.fitting import tables
 from motivlab.fitting.optimiser import Floats
 
@@ -41,7 +41,7 @@ def by_subject(
 ) -> list[Presses]:
     """Return each session's intervals or, pooled, each subject's. No interval spans two sessions."""
     times = tables.numbers(table["time"])
-    is_press, is_reward = (table["event"].isin([kind]).to_numpy() for kind in ("press", "reward"))
+    is_press, is_reward = (table["event"].isin([kind]).to_numpy() for kind in ("press", reinforcer(table)))
     session = tables.numbered(table, ["subject", *session_columns(table)])
     found = []
     for labels, rows in tables.by_columns(table, ["subject", *([] if is_pooled else _telling_apart(table))]):

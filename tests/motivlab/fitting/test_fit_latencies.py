@@ -203,3 +203,9 @@ def test_sessions_stay_apart():
     assert joined["date"].tolist() == ["Monday", "Friday"]
     days["time"] += days["session"] * (fast.sum() + 1)  # one clock, and still no interval between sessions
     assert fitted(days, sessions="pooled").subjects["observations"].tolist() == [200]
+
+
+def test_infusions_are_rewards():
+    events = table(draws(99))
+    events = pd.concat([events, events[4::10].assign(event="infusion")]).sort_values("time", kind="stable")
+    assert fitted(events, schedule="FR10").subjects["after_reward"][0] == 10
