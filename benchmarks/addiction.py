@@ -7,7 +7,8 @@ To compare with another implementation of the dual agent, set DUAL_PEER to a Pyt
 import os
 import runpy
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -27,11 +28,17 @@ LINEAR, LIFE = "gym_addiction:AddictionLinear-v0", 1_050
 
 
 def population_seconds(
-    budget: int, subjects: int, workers: int = 1, clock: Any = time.process_time, **options: Any
+    budget: int,
+    subjects: int,
+    workers: int = 1,
+    clock: Any = time.process_time,
+    weight: float = 0.6,
+    **options: Any,
 ) -> float:
     """Return the time of one subject's step in `motivlab.run`."""
-    options |= {"agent_kwargs": {"planning_budget": budget}, "workers": workers, "progress": False}
-    taken = seconds(lambda: motivlab.run(LINEAR, "dual", subjects=subjects, **options), clock=clock)
+    parameters = {"planning_budget": budget, "mb_weight": weight}
+    options |= {"agent_kwargs": parameters, "workers": workers, "progress": False}
+    taken = seconds(lambda: motivlab.run(LINEAR, "dual", subjects=subjects, **options), 2, clock)
     return taken / subjects / options.get("steps", LIFE)
 
 
@@ -50,6 +57,12 @@ def own_loop_seconds(lives: int = 20) -> float:
     return seconds(live) / lives / LIFE
 
 
+def in_turns(first: Callable[[], float], second: Callable[[], float]) -> float:
+    """Return the ratio of two timings. They take turns, so that other work on the machine slows both."""
+    above, below = zip(*((first(), second()) for _ in range(2)))
+    return float(min(above) / min(below))
+
+
 def measure() -> Iterator[Ratio]:
     for world in ("Linear", "YMaze"):
         name = f"gym_addiction:Addiction{world}-v0"
@@ -59,19 +72,22 @@ def measure() -> Iterator[Ratio]:
     yield Ratio("dual, budget 50, one core / FrozenLake", frozen_lake_seconds() / usual)
     one, two = (population_seconds(50, 1_800, cores, time.perf_counter) for cores in (1, 2))
     yield Ratio("dual, two cores / one", one / two, 1.8)
-    ring = population_seconds(50, 64, env_kwargs={"n_aftereffect": 500})
-    yield Ratio("dual, time of a step with a ring of 500 / of 15", ring / usual)
-    yield Ratio(
-        "dual, time of a step in one life of a million / among 900",
-        population_seconds(50, 1, steps=10**6) / usual,
-    )
+    usual_step = partial(population_seconds, 50, 400)
+    ring = partial(population_seconds, 50, 400, env_kwargs={"n_aftereffect": 500})
+    yield Ratio("dual, time of a step with a ring of 500 / of 15", in_turns(ring, usual_step), 2, True)
+    # What a plan costs depends on what was learned, and pure planners all learn much the same.
+    alone, among = (partial(population_seconds, 50, n, weight=1, steps=200_000) for n in (1, 8))
+    yield Ratio("dual, time of a step in a lone run / in a population", in_turns(alone, among), 1.2, True)
     if "DUAL_PEER" in os.environ:
         peer = runpy.run_path(os.environ["DUAL_PEER"])["measure"]
 
         def peer_seconds(budget: int, subjects: int) -> float:
-            return 1 / max(peer(subjects, 0.6, budget)[0] for _ in range(3))
+            return 1 / max(peer(subjects, 0.6, budget)[0] for _ in range(2))
 
-        for budget, subjects, target in ((5, 2_000, None), (50, 900, 2), (500, 96, 2), (5_000, 16, None)):
-            ratio = peer_seconds(budget, subjects // 2) / population_seconds(budget, subjects)
+        for budget, subjects, target in ((5, 900, None), (50, 500, 1.5), (500, 96, 2), (5_000, 12, None)):
+            ratio = in_turns(
+                *(partial(each, budget, subjects) for each in (peer_seconds, population_seconds))
+            )
             yield Ratio(f"dual, budget {budget:,}, one core / peer", ratio, target)
-        yield Ratio("dual by act and observe / peer", peer_seconds(50, 300) / own_loop_seconds(), 0.25)
+        ratio = in_turns(partial(peer_seconds, 50, 300), own_loop_seconds)
+        yield Ratio("dual by act and observe / peer", ratio, 0.25)

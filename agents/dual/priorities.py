@@ -19,9 +19,9 @@ from motivcore.jit import rule
 from motivcore.streams import uniform, weighted
 
 NO_STATE = np.uint32(2**32 - 1)
-# Rejection is used while the log of the highest weight is between these. Below, nearly all points would be
+# Rejection is used while the log of the total weight is between these. Below, nearly all points would be
 # thrown away. Above, adding and removing an excess would cost the total its precision.
-_LIGHTEST, _HEAVIEST = -2.0, 16.0
+_LIGHTEST, _HEAVIEST = -1.0, 16.0
 _VANISHING = -40.0  # the log of a weight that is lost in rounding beside 1
 
 
@@ -44,7 +44,7 @@ def fields(states: int) -> list[records.Field]:
 
 
 @rule
-def _priority(agent: Any, state: Any) -> Any:
+def _priority(agent: Any, state: int) -> Any:
     """H(s), which is at least 1 while s is fresh."""
     return max(agent.raised_to[state], agent.is_fresh[state])
 
@@ -113,7 +113,7 @@ def _draw_by_softmax(agent: Any) -> Any:
         power = (_priority(agent, state) - highest) * agent.priority_scale
         agent.softmax_weights[state] = math.exp(power) if power > _VANISHING else 0.0
         total += agent.softmax_weights[state]
-    agent.needs_softmax = not _LIGHTEST < _log_weight(agent, highest) < _HEAVIEST
+    agent.needs_softmax = not _LIGHTEST < _log_weight(agent, highest) + math.log(total) < _HEAVIEST
     return np.uint32(weighted(agent, agent.softmax_weights, agent.n_states, total))
 
 
@@ -128,7 +128,7 @@ def _draw_by_rejection(agent: Any, budget: int) -> tuple[Any, int]:
         state = np.uint32(point)
         place = point - state
         if place < agent.stale_bound[state]:
-            if _is_below_weight(agent, _priority(agent, state), place):
+            if _is_filled(agent, state, place):
                 return state, budget - 1
         else:  # a fresh state fills its slot, and any state fills it as far as `least`
             budget -= agent.is_fresh[state] | (place < least)
@@ -158,8 +158,8 @@ def _weight_bound(agent: Any, priority: float) -> Any:
 
 
 @rule
-def _is_below_weight(agent: Any, priority: float, place: float) -> Any:
-    """Whether place < weight. Two bounds from the series of exp, at H = 0 and 1, spare most calls of it."""
-    power, log_weight = priority * agent.priority_scale, _log_weight(agent, priority)
-    too_low = max(agent.least_weight * (1 + power + power * power / 2), 1 + log_weight)
-    return place < too_low or place < math.exp(log_weight)
+def _is_filled(agent: Any, state: Any, place: float) -> Any:
+    """Whether place < weight. The series' first two terms are too low, and spare most calls of exp."""
+    priority, least = agent.raised_to[state], agent.least_weight
+    surely = agent.is_fresh[state] + least + priority * (least * agent.priority_scale)
+    return place < surely or place < math.exp(_log_weight(agent, priority))
