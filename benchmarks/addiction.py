@@ -32,11 +32,11 @@ def population_seconds(
     subjects: int,
     workers: int = 1,
     clock: Any = time.process_time,
-    weight: float = 0.6,
+    agent: Any = (),
     **options: Any,
 ) -> float:
     """Return the time of one subject's step in `motivlab.run`."""
-    parameters = {"planning_budget": budget, "mb_weight": weight}
+    parameters = {"planning_budget": budget, **dict(agent)}
     options |= {"agent_kwargs": parameters, "workers": workers, "progress": False}
     taken = seconds(lambda: motivlab.run(LINEAR, "dual", subjects=subjects, **options), 2, clock)
     return taken / subjects / options.get("steps", LIFE)
@@ -76,8 +76,16 @@ def measure() -> Iterator[Ratio]:
     ring = partial(population_seconds, 50, 400, env_kwargs={"n_aftereffect": 500})
     yield Ratio("dual, time of a step with a ring of 500 / of 15", in_turns(ring, usual_step), 2, True)
     # What a plan costs depends on what was learned, and pure planners all learn much the same.
-    alone, among = (partial(population_seconds, 50, n, weight=1, steps=200_000) for n in (1, 8))
+    alone, among = (partial(population_seconds, 50, n, agent={"mb_weight": 1}, steps=200_000) for n in (1, 8))
     yield Ratio("dual, time of a step in a lone run / in a population", in_turns(alone, among), 1.2, True)
+    harder: dict[str, dict[str, Any]] = {
+        "of a pure planner over 10,000": {"agent": {"mb_weight": 1}, "steps": 10_000},
+        "with a drug reward of 1,000": {"env_kwargs": {"drug_reward": 1_000}},
+        **{f"at temperature {each}": {"agent": {"planning_temperature": each}} for each in (0.3, 0.1, 0.01)},
+    }
+    for what, options in harder.items():
+        ratio = in_turns(partial(population_seconds, 50, 64, **options), usual_step)
+        yield Ratio(f"dual, time of a step {what} / usual", ratio)
     if "DUAL_PEER" in os.environ:
         peer = runpy.run_path(os.environ["DUAL_PEER"])["measure"]
 

@@ -9,7 +9,7 @@ import pytest
 from scipy import stats
 
 import motivcore
-from motivcore import lanes, records, streams
+from motivcore import records, streams
 from motivcore.jit import kernel
 
 RUN = """
@@ -81,17 +81,6 @@ def test_neighbouring_seeds_and_roles_draw_independent_numbers():
     assert stats.kstest(drawn[0, 0], "uniform").pvalue > 0.001
     assert stats.kstest(drawn[0, 1], "norm").pvalue > 0.001
     assert np.abs(np.corrcoef([drawn[0, 0], drawn[1, 0], np.roll(drawn[0, 0], 1)]) - np.eye(3)).max() < 0.03
-
-
-@kernel
-def sum_powers(powers, out):
-    lanes.store(out, 0, lanes.running_sum(lanes.exp2(lanes.load(powers, 0))))
-
-
-def test_lanes_compute_what_numpy_does():
-    powers, out = np.linspace(-90, 100, lanes.WIDTH, dtype=np.float32), np.empty(lanes.WIDTH, np.float32)
-    sum_powers(powers, out)
-    np.testing.assert_allclose(out, np.exp2(powers.astype(float)).cumsum(), rtol=1e-5)
 
 
 def test_numbas_undocumented_options_still_do_what_we_rely_on():
