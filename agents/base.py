@@ -17,6 +17,7 @@ from motivcore import checks, parameters
 from motivcore.kernels import AgentKernels, batched, is_batched
 from motivcore.parameters import Parameter
 from motivcore.parameters import parameter as parameter
+from motivcore.tasks import TRIAL_ENDED
 
 Env = gym.Env[Any, Any]
 
@@ -38,6 +39,11 @@ class Transition(NamedTuple):
     def duration(self) -> float:
         """How long the step took: `info["duration"]`, or 1 in a world without a clock."""
         return float(self.info.get("duration", 1.0))
+
+    @property
+    def trial_ended(self) -> bool:
+        """Whether no value should look past this step. motivlab's runs and fits then set `terminated` too."""
+        return bool(self.info.get(TRIAL_ENDED, False))
 
 
 @dataclass_transform(kw_only_default=True, eq_default=False, field_specifiers=(parameter, field))

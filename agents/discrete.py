@@ -14,6 +14,7 @@ from agents.kernel_agent import KernelAgent
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.kernels import batched
+from motivcore.tasks import TRIAL_ENDED
 
 MAX_TABLE = 2**24  # states times actions
 
@@ -22,7 +23,7 @@ _write_choice = records.packer("state", "action").pack_into
 _read_action = records.packer("action").unpack_from
 _read_probability = records.packer("probability").unpack_from
 _write_step = records.packer(
-    "state", "action", "reward", "duration", "next_state", "terminated", "truncated"
+    "state", "action", "reward", "duration", "next_state", "terminated", "truncated", "trial_ended"
 ).pack_into
 
 
@@ -80,7 +81,7 @@ class DiscreteAgent(KernelAgent):
     @batched
     def observe(self, transition: Transition) -> None:
         observation, action, reward, after, terminated, truncated, info = transition
-        duration = info.get("duration", 1.0)
+        duration, trial_ended = info.get("duration", 1.0), info.get(TRIAL_ENDED, False)
         if not (math.isfinite(reward) and 0 < duration < math.inf):
             raise InputError(f"A step needs a finite reward and duration; got {reward!r} and {duration!r}")
         _write_step(
@@ -91,8 +92,9 @@ class DiscreteAgent(KernelAgent):
             reward,
             duration,
             self._state(after),
-            terminated,
+            terminated or trial_ended,
             truncated,
+            trial_ended,
         )
         if self.cues:
             self._write_cues(info)

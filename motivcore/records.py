@@ -47,6 +47,8 @@ STEP = layout(
         ("next_features", "f4", (2,)),
         ("terminated", "?"),
         ("truncated", "?"),
+        # For the agent: `info` has `tasks.TRIAL_ENDED`. It then finds `terminated` set too.
+        ("trial_ended", "?"),
         # In fitting: the probability that the agent would have chosen `action`.
         ("probability", "f8"),
         # The flags and numbers of `info` that the agent names in its `cues`, in that order.

@@ -19,6 +19,10 @@ Totals = Mapping[str, NDArray[Any]]
 
 TIMING_KEYS = ("action", "latency", "duration", "net_reward")  # of `info`, where latencies are chosen
 
+# The flag of `info` that ends a trial. No value looks past it, so agents learn from such a step as from a
+# terminated one, although the episode goes on.
+TRIAL_ENDED = "trial_ended"
+
 _CHECKING_WRAPPERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 _WATCHING_WRAPPERS = (*_CHECKING_WRAPPERS, gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
 

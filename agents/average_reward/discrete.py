@@ -71,7 +71,9 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
             agent, step, agent.q[step.state, step.action], best_value(agent, agent.q[after])
         )
         counts = _speaks_for_policy(agent, step)
-        learn_from_experience(agent, step, error)
+        # A trial's values owe nothing to the next one's, so only the rate looks past its end.
+        next_trial = best_value(agent, agent.q[after]) if step.trial_ended else 0.0
+        learn_from_experience(agent, step, error - next_trial)
         agent.reward_rate += counts * agent.rate_learning_rate * error / _learn_duration(agent, step)
 
 

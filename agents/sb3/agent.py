@@ -185,7 +185,7 @@ class SB3Agent(Agent):
         # An env that was reset early has cut its episode short.
         is_cut = step.truncated or not _same(self.observation_space, observation, step.next_observation)
         after = self._observations.encode(step.next_observation)
-        return after, reward * self._reward_scale, step.terminated, is_cut
+        return after, reward * self._reward_scale, step.terminated or step.trial_ended, is_cut
 
     def _check_needs_no_budget(self) -> None:
         if self._schedules:

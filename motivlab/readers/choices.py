@@ -11,11 +11,12 @@ from numpy.typing import NDArray
 
 from motivcore.reading import cells, sheets
 from motivcore.reading.sheets import Sheet, key
+from motivcore.tasks import TRIAL_ENDED
 from motivlab.readers import files
 from motivlab.readers.events import listed, subject_labels
 from motivlab.readers.missed import Codes, is_spelt_like_a_miss, missed_trials
 
-_FLAG_COLUMNS = ("terminated", "truncated")
+_FLAG_COLUMNS = ("terminated", "truncated", TRIAL_ENDED)
 _NUMBER_COLUMNS = ("step", "duration")
 
 

@@ -13,7 +13,7 @@ from motivcore import records
 from motivcore.checks import InputError
 from motivcore.jit import LINKED, kernel, linked, rule
 from motivcore.kernels import AgentKernels, EnvKernels
-from motivcore.tasks import Task
+from motivcore.tasks import TRIAL_ENDED, Task
 from motivlab.experiments.engine.tally import ENTRY, Chunk
 
 _LOG_ENTRIES = 2**15
@@ -22,13 +22,16 @@ _SECONDS_A_CALL = 0.05  # compiled code can't see Ctrl-C, so it comes up for air
 _UNLIMITED = 2**62
 _INFO = ("info_flags", "info_numbers")
 
-_RUN = records.layout([("clock", "f8"), ("step", "i8"), ("episode", "i8"), ("who", "i4"), ("is_over", "?")])
+_RUN = records.layout(
+    [("clock", "f8"), ("step", "i8"), ("episode", "i8"), ("who", "i4"), ("is_over", "?"), ("terminated", "?")]
+)
 _PLAN = records.layout(
     [
         *((name, "i8") for name in ("rounds", "steps", "n_states", "n_actions", "n_cues")),
         ("time_away", "i8"),  # its place among the numbers, or -1
         *((name, "f8") for name in ("until", "shortest", "longest")),
         *((name, "i8", (records.MAX_CUES,)) for name in ("cue_flags", "cue_numbers")),  # places, or -1
+        ("trial_flag", "i8"),  # the place of `TRIAL_ENDED`, or -1
         ("spans_episodes", "?"),
     ]
 )
@@ -58,6 +61,14 @@ def _pass_cues(env: Any, step: Any, plan: Any) -> None:
             step.cues[k] = env.info_flags[plan.cue_flags[k]]
         elif plan.cue_numbers[k] >= 0:
             step.cues[k] = env.info_numbers[plan.cue_numbers[k]]
+
+
+@rule
+def _pass_trial_ends(envs: Any, steps: Any, runs: Any, flag: int) -> None:
+    """Show agents the end of a trial as a terminated step, and keep what the env said."""
+    for env, step, run in zip(envs, steps, runs):
+        run.terminated, step.trial_ended = step.terminated, env.info_flags[flag] != 0
+        step.terminated |= step.trial_ended
 
 
 @rule
@@ -95,7 +106,12 @@ def _run(agent: Any, env: Any, steps: Any, runs: Any, plans: Any, recorded: Any,
                     if not _is_sound_answer(steps[i], plan):
                         return -1 - i
                     _pass_cues(envs[i], steps[i], plan)
+                if plan.trial_flag >= 0:
+                    _pass_trial_ends(envs[first:stop], steps[first:stop], runs[first:stop], plan.trial_flag)
                 observe(agents[first:stop], agent_shared, steps[first:stop])
+                if plan.trial_flag >= 0:
+                    for i in range(first, stop):
+                        steps[i].terminated = runs[i].terminated
             for i in range(first, stop):
                 run, step, row = runs[i], steps[i], np.uint64(logged)
                 _note(entries[row], run, step)
@@ -138,6 +154,7 @@ class CompiledLoop:
             latencies: Any = choices[1]
             choices, plan.shortest, plan.longest = choices[0], latencies.low, latencies.high
         plan.n_actions = getattr(choices, "n", 0)
+        plan.trial_flag = task.flags.index(TRIAL_ENDED) if TRIAL_ENDED in task.flags else -1
 
     def start(self, env: EnvKernels, who: range, subjects: Sequence[int] | NDArray[Any] = (0,)) -> None:
         """Begin the runs of a batch whose envs are seeded. `who` holds their places in `subjects`."""

@@ -9,7 +9,7 @@ import numpy as np
 
 from agents.base import Agent, Transition
 from motivcore.checks import InputError
-from motivcore.tasks import Task
+from motivcore.tasks import TRIAL_ENDED, Task
 from motivlab.experiments.engine import infos
 from motivlab.experiments.engine.tally import ENTRY, Chunk
 
@@ -67,7 +67,11 @@ class PlainLoop:
                     )
                 # A copy, since an env may hand out one dict again and again.
                 seen = observation, action, reward, after, terminated, truncated, {**info}
-                observe(transition := build(Transition, seen))
+                transition = build(Transition, seen)
+                if TRIAL_ENDED in info and info[TRIAL_ENDED]:
+                    observe(build(Transition, (*seen[:4], True, *seen[5:])))
+                else:
+                    observe(transition)
                 if internals:
                     self._values.append(
                         np.concatenate([np.ravel(getattr(agent, name)) for name in internals])

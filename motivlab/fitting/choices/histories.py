@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from motivcore import checks, records
 from motivcore.checks import InputError
+from motivcore.tasks import TRIAL_ENDED
 from motivlab.fitting import tables
 from motivlab.fitting.choices import order
 from motivlab.fitting.choices.spaces import Spaces, describe, places
@@ -18,13 +19,14 @@ COLUMNS = ("subject", "state", "action", "reward", "next_state")
 SESSIONS = ("reset", "continue", "separate")
 FEWEST_CHOICES = 10
 _LARGEST_REWARD = 1e12
+_FLAGS = ("terminated", "truncated", TRIAL_ENDED)
 
 # States and actions count from 0, as in the kernels.
 CHOICE = records.layout(
     [
         *((name, "f8") for name in ("reward", "duration")),
         *((name, "i4") for name in ("state", "action", "next_state")),
-        *((name, "?") for name in ("terminated", "truncated")),
+        *((name, "?") for name in _FLAGS),
     ]
 )
 
@@ -132,11 +134,12 @@ def _packed(table: pd.DataFrame, spaces: Spaces) -> tuple[records.Records, dict[
     )
     choices["duration"] = tables.numbers(table["duration"]) if "duration" in table else 1
     faults["duration"] = ~(np.isfinite(choices["duration"]) & (choices["duration"] > 0)), "is not above 0"
-    for name in ("terminated", "truncated"):
+    for name in _FLAGS:
         if name in table:
             values = tables.numbers(table[name])
             choices[name] = values == 1
             faults[name] = (values != 0) & (values != 1), "is neither true nor false"
+    choices["terminated"] |= choices[TRIAL_ENDED]
     return choices, faults
 
 

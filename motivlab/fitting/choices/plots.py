@@ -53,7 +53,7 @@ class ObservedWorld(Spaces):
             return self._state, 0.0, False, False, {}
         near = int(np.searchsorted(times, self._now))
         then = times[self.np_random.integers(max(near - 2, 0), min(near + 2, len(times)))]
-        reward, _, _, _, after, terminated, truncated = choices[then].item()
+        reward, _, _, _, after, terminated, truncated, _ = choices[then].item()
         self._state = int(choices["state"][(then + 1) % len(choices)]) if terminated or truncated else after
         info = {name: values[then] for name, values in self._history.info.items()}
         return after, reward, terminated, truncated, info

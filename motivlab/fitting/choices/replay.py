@@ -40,6 +40,7 @@ def _replay(agent: Any, steps: Any, choices: Any, cues: Any, output: Any) -> Non
             for k in range(cues.shape[1]):
                 step.cues[k] = cues[now, k]
             step.terminated, step.truncated = choice.terminated, choice.truncated
+            step.trial_ended = choice.trial_ended
         likelihood(agents, shared, steps)
         for index in range(len(logs)):
             probability = steps[index * paths].probability
