@@ -24,6 +24,8 @@ SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".xlsx", ".xlsm", ".xls", ".
 _SEPARATORS = ",;\t| "
 _TEXT = "string[pyarrow]"
 
+Required = Sequence[str | tuple[str, ...]]  # columns; a tuple holds the names of which one will do
+
 
 def tidy(name: object) -> str:
     """Remove the differences between names that nobody can see, and the apostrophe that guards a formula."""
@@ -62,7 +64,7 @@ class Sheet:
         return joined.rename(" ".join(names))
 
 
-def load(path: str | Path, required: Sequence[str], *, sheet: str | None, encoding: str | None) -> Sheet:
+def load(path: str | Path, required: Required, *, sheet: str | None, encoding: str | None) -> Sheet:
     """Read the table under the first row that names all the `required` columns."""
     path = checked_path(path)
     suffix = path.suffix.lower()
@@ -72,19 +74,39 @@ def load(path: str | Path, required: Sequence[str], *, sheet: str | None, encodi
         (header, rows), separator = _from_workbook(path, required, sheet), None
     else:
         header, rows, separator = _from_text(path, required, read_text(path, encoding))
-    return _tidied(Sheet(path, rows, separator), header, required)
+    return _tidied(Sheet(path, rows, separator), header, _as_in(header, required))
 
 
-def _find_header(path: Path, rows: Iterable[tuple[Any, Sequence[str]]], required: Sequence[str]) -> Any:
+def from_frame(table: pd.DataFrame, required: Required) -> Sheet:
+    """Treat a DataFrame as a file, whose rows count from 1."""
+    path = Path("The table")
+    _, header = _find_header(path, [(0, list(map(str, table.columns)))], required)
+    rows = table.set_axis(range(len(header)), axis=1).astype(_TEXT).fillna("")
+    return _tidied(
+        Sheet(path, rows.set_axis(np.arange(len(rows)) + 1), None), header, _as_in(header, required)
+    )
+
+
+def _as_in(header: Sequence[str], required: Required) -> list[str]:
+    """Name each required column as this header does, if it has it."""
+    keys, options = set(map(key, header)), [(each,) if isinstance(each, str) else each for each in required]
+    return [next((name for name in names if key(name) in keys), names[0]) for names in options]
+
+
+def _find_header(path: Path, rows: Iterable[tuple[Any, Sequence[str]]], required: Required) -> Any:
     """Return the first (place, row) that has every required name."""
-    wanted = {key(name) for name in required}
+    options = [set(map(key, [each] if isinstance(each, str) else each)) for each in required]
+    wanted = set[str]().union(*options)
     nearest: Sequence[str] = []
     for place, row in rows:
-        if wanted <= set(map(key, row)):
+        keys = set(map(key, row))
+        if all(names & keys for names in options):
             return place, row
         nearest = max(nearest, row, key=lambda each: len(wanted & set(map(key, each))))
         nearest = nearest or row
-    missing = ", ".join(repr(name) for name in required if key(name) not in map(key, nearest))
+    missing = ", ".join(
+        repr(name) for name in _as_in(nearest, required) if key(name) not in map(key, nearest)
+    )
     found = ", ".join(repr(name.strip()[:40]) for name in nearest[:20] if name.strip()) or "nothing"
     error = InputError if wanted & set(map(key, nearest)) else OtherKindOfFileError
     raise error(
@@ -92,7 +114,7 @@ def _find_header(path: Path, rows: Iterable[tuple[Any, Sequence[str]]], required
     )
 
 
-def _from_text(path: Path, required: Sequence[str], text: str) -> tuple[Sequence[str], pd.DataFrame, str]:
+def _from_text(path: Path, required: Required, text: str) -> tuple[Sequence[str], pd.DataFrame, str]:
     lines = text.split("\n", HEADER_SEARCH)
     if any(re.match(r"(?i)MSN: ", line) for line in lines[:20]):
         raise OtherKindOfFileError(f"{path} is a Med-PC file; read it with read_medpc, or with --array")
@@ -129,7 +151,7 @@ def _from_text(path: Path, required: Sequence[str], text: str) -> tuple[Sequence
     return header, rows.set_axis(starts + index + 2), separator
 
 
-def _from_workbook(path: Path, required: Sequence[str], name: str | None) -> tuple[Any, pd.DataFrame]:
+def _from_workbook(path: Path, required: Required, name: str | None) -> tuple[Any, pd.DataFrame]:
     import openpyxl
 
     try:

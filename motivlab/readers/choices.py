@@ -93,31 +93,34 @@ class _Names(NamedTuple):
 def _choices(table: Sheet, names: _Names, missed: Codes, decimal: str | None) -> pd.DataFrame:
     lines, action = table.cells.index, names.action
     is_missed, rewards = _missed_and_rewards(table, action, names.reward, missed, decimal)
-    answered = _only(table, ~is_missed)
+    answered = only(table, ~is_missed)
     count, subjects = len(answered.cells), subject_labels(table, names.subject)
-    if count and is_missed[-1] and (subjects == subjects[-1]).sum() == 1:
-        table.refuse(
-            lines[-1], f"{subjects[-1]!r} has no choice and no other row. Remove it if it is a total"
-        )
+    refuse_total(table, subjects, is_missed)
     states = _states(answered, names.states, decimal) if names.states else np.zeros(count, int)
     columns = {
         "subject": subjects,
-        "state": _spread(states[:count], ~is_missed),
-        "action": _spread(_labels(answered, [answered.column(action)], decimal), ~is_missed),
+        "state": spread(states[:count], ~is_missed),
+        "action": spread(_labels(answered, [answered.column(action)], decimal), ~is_missed),
         "reward": rewards,
-        "next_state": _spread(states[-count:], ~is_missed),
+        "next_state": spread(states[-count:], ~is_missed),
     }
     if names.session:
         columns["session"] = cells.labels(table, table.column(*names.session))
     if names.trial:
-        columns["trial"] = _other_column(table, key(names.trial[0]), is_missed, decimal)
+        columns["trial"] = other_column(table, key(names.trial[0]), is_missed, decimal)
     for name in table.cells:
         if name not in columns and name not in map(key, names.required):
-            columns[name] = _other_column(table, name, is_missed, decimal)
+            columns[name] = other_column(table, name, is_missed, decimal)
     if is_missed.any():
         spellings = ", ".join(map(repr, table.cells[key(action)][is_missed].unique()[:10]))
         table.notes.append(f"Under {action!r}, read {spellings} as a missed trial.")
     return pd.DataFrame(columns, lines.rename("line"))
+
+
+def refuse_total(table: Sheet, subjects: NDArray[Any], is_missed: NDArray[np.bool_]) -> None:
+    if not is_missed.all() and is_missed[-1] and (subjects == subjects[-1]).sum() == 1:
+        cause = f"{subjects[-1]!r} has no choice and no other row. Remove it if it is a total"
+        table.refuse(table.cells.index[-1], cause)
 
 
 def _joined(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
@@ -142,15 +145,15 @@ def _missed_and_rewards(
     has_reward = ~missed_trials(actions, rewards, codes)
     has_reward[~has_reward] = cells.is_number(table.cells[key(reward)][~has_reward]).to_numpy(bool)
     if has_reward.any():
-        rewards[has_reward] = cells.numbers(table, _only(table, has_reward).column(reward), decimal)
+        rewards[has_reward] = cells.numbers(table, only(table, has_reward).column(reward), decimal)
     return missed_trials(actions, rewards, codes), rewards
 
 
-def _only(table: Sheet, rows: NDArray[np.bool_]) -> Sheet:
+def only(table: Sheet, rows: NDArray[np.bool_]) -> Sheet:
     return table if rows.all() else replace(table, cells=table.cells[rows])
 
 
-def _spread(values: Any, rows: NDArray[np.bool_]) -> Any:
+def spread(values: Any, rows: NDArray[np.bool_]) -> Any:
     """Put the values in these rows, and NA in the others."""
     if rows.all():
         return values
@@ -177,11 +180,11 @@ def _labels(table: Sheet, columns: list[pd.Series], decimal: str | None) -> Any:
     return _whole_if_all_are(np.concatenate([cells.numbers(table, column, decimal) for column in columns]))
 
 
-def _other_column(table: Sheet, name: str, is_missed: NDArray[np.bool_], decimal: str | None) -> Any:
+def other_column(table: Sheet, name: str, is_missed: NDArray[np.bool_], decimal: str | None) -> Any:
     has_value = ~is_missed
     on_misses = table.cells[name][is_missed]
     has_value[is_missed] = ~on_misses.isin(list(filter(is_spelt_like_a_miss, on_misses.unique())))
-    return _spread(_values(_only(table, has_value), name, decimal), has_value)
+    return spread(_values(only(table, has_value), name, decimal), has_value)
 
 
 def _values(table: Sheet, name: str, decimal: str | None) -> Any:
