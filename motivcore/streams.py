@@ -57,3 +57,14 @@ def weighted(subject: Any, weights: Any, count: int, total: float) -> int:
 def normal(subject: Any) -> float:
     """Draw from the standard normal distribution (Box-Muller)."""
     return math.sqrt(-2.0 * math.log(1.0 - uniform(subject))) * math.cos(2.0 * math.pi * uniform(subject))
+
+
+@rule
+def normal_pair(subject: Any) -> tuple[float, float]:
+    """Draw two, for less than the cost of one by `normal` (Marsaglia's polar method)."""
+    while True:
+        x, y = 2 * uniform(subject) - 1, 2 * uniform(subject) - 1
+        square = x * x + y * y
+        if 0 < square < 1:
+            scale = math.sqrt(-2 * math.log(square) / square)
+            return x * scale, y * scale

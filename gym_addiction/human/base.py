@@ -1,0 +1,139 @@
+"""What the human tasks share: counting trials, options that may change in mid-run, and rendering."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any, ClassVar
+
+import numpy as np
+from numpy.typing import NDArray
+
+from motivcore import checks, records
+from motivcore.env import DiscreteKernelEnv
+from motivcore.jit import Kernel, rule
+from motivcore.kernels import EnvKernels, batched
+from motivcore.tasks import TRIAL_ENDED, Columns
+from motivcore.trials import Rows, TrialDesign
+
+MAX_TRIALS = 10**9
+LARGEST_AMOUNT = 1e12
+TWO_OPTIONS = ((1, 2), (0, 1), ("A", "B"), ("left", "right"), ("L", "R"))  # as files code them
+
+
+@rule
+def start_session(env: Any, step: Any) -> None:
+    env.trials_done, env.state, env.last_choice, env.last_reward = 0, 0, -1, 0.0
+    step.next_state, env.info_numbers[0] = 0, 0
+    for place in range(len(env.info_flags)):
+        env.info_flags[place] = 0
+
+
+@rule
+def finish_step(env: Any, options: Any, step: Any, next_state: int, reward: float) -> None:
+    """A trial ends when it comes back to state 0. Every task's first flag says so."""
+    step.next_state = env.state = next_state
+    step.reward, step.duration = reward, 1.0
+    env.info_flags[0], env.info_numbers[0] = next_state == 0, env.trials_done + 1
+    if next_state == 0:
+        env.trials_done, env.last_reward = env.trials_done + 1, reward
+    step.truncated = env.trials_done == options.trials
+
+
+def numbers(name: str, values: Any, count: int, low: float, high: float) -> list[float]:
+    listed = values.tolist() if isinstance(values, np.ndarray) else values
+    if not isinstance(listed, list | tuple) or len(listed) != count:
+        raise checks.InputError(f"{name} must list {count} numbers; got {values!r}")
+    return [checks.number(f"{name}[{place}]", each, low, high) for place, each in enumerate(listed)]
+
+
+def win_and_loss(options: Mapping[str, Any]) -> dict[str, float]:
+    win, loss = (
+        checks.number(name, options[name], -LARGEST_AMOUNT, LARGEST_AMOUNT) for name in ("win", "loss")
+    )
+    if win <= loss:
+        raise checks.InputError(f"win must be more than loss; got {win:g} and {loss:g}")
+    return {"win": win, "loss": loss}
+
+
+def is_win(rewards: NDArray[Any]) -> NDArray[Any]:
+    """A win is a gain or, where all outcomes lie on one side of 0, any but the worst."""
+    is_one_sided = rewards.min() < rewards.max() and (rewards.min() > 0 or rewards.max() <= 0)
+    wins: NDArray[Any] = rewards > (rewards.min() if is_one_sided else 0)
+    return wins
+
+
+def usual_win_and_loss(steps: Columns) -> dict[str, Any]:
+    rewards = steps["reward"][steps[TRIAL_ENDED]]
+    wins = is_win(rewards)
+    if wins.all() or not wins.any():
+        return {}
+    return {"win": float(rewards[wins].mean()), "loss": float(rewards[~wins].mean())}
+
+
+def checked_outcomes(rows: Rows) -> NDArray[Any]:
+    rewards: NDArray[Any] = rows["reward"]
+    cause = (
+        "and 1 are the only outcomes, and either could be the win. Say what each pays, as in "
+        "codes={'reward': {1: 1, 2: 0}}"
+    )
+    if not rows.is_coded("reward"):
+        rows.refuse((rewards == 2) & (set(np.unique(rewards)) == {1, 2}), "reward", cause)
+    return rewards
+
+
+class TrialEnv(DiscreteKernelEnv):
+    """A subclass's kernels find its options in `shared[0]`, as `_checked` returns them."""
+
+    info_numbers = ("trial",)  # counted from 1
+    trial_design: ClassVar[TrialDesign]
+    steps_a_trial: ClassVar[int] = 1
+    fixed_options: ClassVar[tuple[str, ...]] = ()  # which `configure` can't change
+    state_labels: Sequence[str] = ("choice",)
+
+    def __init__(
+        self,
+        trials: int,
+        options: Mapping[str, Any],
+        action_labels: Sequence[str],
+        kernels: tuple[Kernel, Kernel],
+        fields: Sequence[records.Field],
+        render_mode: str | None,
+    ) -> None:
+        self.options, self.action_labels = dict(options), action_labels
+        self.trials = checks.integer("trials", trials, 1, MAX_TRIALS)
+        self.episode_steps = self.trials * self.steps_a_trial
+        own = [("trials_done", "i8"), ("last_reward", "f8"), ("state", "i4"), ("last_choice", "i4")]
+        record = records.subject([*own, *fields, *records.info_fields(len(self.info_flags), numbers=1)])
+        made = EnvKernels(record, self._packed(self.options), *kernels)
+        super().__init__(made, len(self.state_labels), len(action_labels), render_mode)
+
+    def _checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
+        raise NotImplementedError
+
+    def _packed(self, options: Mapping[str, Any]) -> records.Records:
+        values = {"trials": self.trials, **self._checked(options)}
+        kinds = [(name, np.asarray(each).dtype, np.shape(each)) for name, each in values.items()]
+        return np.array([tuple(values.values())], records.layout(kinds))
+
+    @batched
+    def configure(self, **changes: Any) -> None:
+        """Change options from the next step on."""
+        for name in changes:
+            checks.option(
+                "option to change", name, [each for each in self.options if each not in self.fixed_options]
+            )
+        self._share(self._packed(self.options | changes))
+        self.options = self.options | changes
+
+    def expected_rewards(self) -> NDArray[np.float64]:
+        """Return what each action is now worth to the trial's end, as R[state, action]."""
+        raise NotImplementedError
+
+    def render(self) -> Any:
+        from gym_addiction.human import drawing
+
+        if self.render_mode is None:
+            return None
+        env = self._kernels.records[0]
+        title = f"trial {min(env.trials_done + 1, self.trials)} of {self.trials}"
+        title += f"; the last paid {env.last_reward:g}" if env.trials_done else ""
+        draw = drawing.as_text if self.render_mode == "ansi" else drawing.as_image
+        return draw(title, self.state_labels, self.action_labels, self.expected_rewards(), env.state)
