@@ -5,8 +5,10 @@ from .base import parameter as parameter
 from .checking import check_agent as check_agent
 from .discrete import DiscreteAgent as DiscreteAgent
 from .dual import DualAgent as DualAgent
+from .hybrid import HybridAgent as HybridAgent
 from .kernel_agent import Internal as Internal
 from .kernel_agent import KernelAgent as KernelAgent
+from .prospect import ProspectAgent as ProspectAgent
 from .redish import RedishAgent as RedishAgent
 from .registry import ZOO as ZOO
 from .registry import make as make

@@ -2,6 +2,7 @@
 
 import contextlib
 import inspect
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -114,7 +115,8 @@ class KernelAgent(Agent):
             self.memory[name] = vars(self)[name]
 
     def _read(self, declared: Parameter) -> Any:
-        return self.memory[declared.name].item() if declared.changeable else super()._read(declared)
+        value = self.memory[declared.name].item() if declared.changeable else super()._read(declared)
+        return None if value is not None and math.isnan(value) else value  # NaN is how a record holds None
 
     def _write(self, declared: Parameter, value: float) -> None:
         if declared.changeable:

@@ -33,6 +33,8 @@ ZOO = {
     "dyna-q": Entry("agents.tabular.dyna_q:DynaQAgent", "Q-learning with replay from a learned model"),
     "successor": Entry("agents.tabular.successor:SuccessorAgent", "the successor representation"),
     "redish": Entry("agents.redish:RedishAgent", "a drug's prediction error never cancels (Redish 2004)"),
+    "hybrid": Entry("agents.hybrid:HybridAgent", "plan and habit in the two-step task (Daw et al. 2011)"),
+    "prospect": Entry("agents.prospect:ProspectAgent", "PVL-delta, for the Iowa task (Ahn et al. 2008)"),
     "dqn": Entry("agents.sb3:dqn", "deep Q-learning (Stable-Baselines3)"),
     "ppo": Entry("agents.sb3:ppo", "proximal policy optimization (Stable-Baselines3)"),
     "a2c": Entry("agents.sb3:a2c", "advantage actor-critic (Stable-Baselines3)"),
