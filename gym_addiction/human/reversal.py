@@ -120,7 +120,8 @@ class ReversalBanditEnv(TrialEnv):
 
     def expected_rewards(self) -> NDArray[np.float64]:
         options, env = self._kernels.shared[0], self._kernels.records[0]
-        return options.loss + (options.win - options.loss) * np.roll([options.probabilities], env.is_reversed)
+        probabilities = np.roll([options.probabilities], env.is_reversed)
+        return np.array(options.loss + (options.win - options.loss) * probabilities)
 
     def measures(self, totals: Totals) -> Columns:
         return {

@@ -10,6 +10,7 @@ from gym_addiction.human import base
 from gym_addiction.human.base import TrialEnv, finish_step, start_session
 from motivcore import checks
 from motivcore.jit import kernel, rule
+from motivcore.records import Field
 from motivcore.streams import normal_pair, uniform
 from motivcore.tasks import SHARE, TRIAL_ENDED, Columns, Measure, Totals, per
 from motivcore.trials import Column, Plot, Rows, TrialDesign
@@ -151,7 +152,7 @@ class TwoStepEnv(TrialEnv):
             "win": win,
             "loss": loss,
         }
-        fields = [("probabilities", "f8", (2, 2)), ("had_won", "?"), ("was_common", "?")]
+        fields: list[Field] = [("probabilities", "f8", (2, 2)), ("had_won", "?"), ("was_common", "?")]
         super().__init__(trials, options, ("option 1", "option 2"), (reset, step), fields, render_mode)
 
     def _checked(self, options: Mapping[str, Any]) -> dict[str, Any]:

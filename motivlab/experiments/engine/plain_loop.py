@@ -68,7 +68,7 @@ class PlainLoop:
                 # A copy, since an env may hand out one dict again and again.
                 seen = observation, action, reward, after, terminated, truncated, {**info}
                 transition = build(Transition, seen)
-                if TRIAL_ENDED in info and info[TRIAL_ENDED]:
+                if info.get(TRIAL_ENDED):
                     observe(build(Transition, (*seen[:4], True, *seen[5:])))
                 else:
                     observe(transition)
