@@ -5,6 +5,7 @@ from .base import parameter as parameter
 from .checking import check_agent as check_agent
 from .discrete import DiscreteAgent as DiscreteAgent
 from .dual import DualAgent as DualAgent
+from .homeostatic import HomeostaticAgent as HomeostaticAgent
 from .hybrid import HybridAgent as HybridAgent
 from .kernel_agent import Internal as Internal
 from .kernel_agent import KernelAgent as KernelAgent

@@ -35,6 +35,9 @@ ZOO = {
     "redish": Entry("agents.redish:RedishAgent", "a drug's prediction error never cancels (Redish 2004)"),
     "hybrid": Entry("agents.hybrid:HybridAgent", "plan and habit in the two-step task (Daw et al. 2011)"),
     "prospect": Entry("agents.prospect:ProspectAgent", "PVL-delta, for the Iowa task (Ahn et al. 2008)"),
+    "homeostatic": Entry(
+        "agents.homeostatic:HomeostaticAgent", "keeps its drug level at a set point (Keramati et al. 2017)"
+    ),
     "dqn": Entry("agents.sb3:dqn", "deep Q-learning (Stable-Baselines3)"),
     "ppo": Entry("agents.sb3:ppo", "proximal policy optimization (Stable-Baselines3)"),
     "a2c": Entry("agents.sb3:a2c", "advantage actor-critic (Stable-Baselines3)"),

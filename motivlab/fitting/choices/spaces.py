@@ -23,6 +23,8 @@ _STRAY = 0.05  # of an even share of the choices
 class Spaces(gym.Env[Any, Any]):
     """What the table calls each state and action. It stands in for an env that wasn't given."""
 
+    is_stand_in = True  # the table's columns take the place of `info`, and the fit checks those
+
     def __init__(self, states: Sequence[Any], actions: Sequence[Any]) -> None:
         self.states, self.actions = states, actions
         self.observation_space = gym.spaces.Discrete(len(states))
