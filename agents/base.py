@@ -21,7 +21,7 @@ from motivcore.tasks import TRIAL_ENDED
 
 Env = gym.Env[Any, Any]
 
-_FIXED = ("observation_space", "action_space", "seed", "rng", "memory")
+_FIXED = ("observation_space", "action_space", "seed", "rng", "memory", "copies_exactly")
 
 
 class Transition(NamedTuple):
@@ -64,6 +64,8 @@ class Agent(_Declaring):
     held_by_default: ClassVar[tuple[str, ...]] = ()  # inherited parameters that are no longer `free`
 
     _probabilities_match_act: ClassVar[bool] = True
+    copies_exactly: ClassVar[bool] = True  # a pickle made in mid-run goes on as the agent itself would
+
     _parameters: ClassVar[dict[str, Parameter]] = {}
     _computed: ClassVar[tuple[str, ...]] = ()  # parameters that a subclass overrides with a property
     _FOR_SUBCLASSES: ClassVar[tuple[str, ...]] = ()  # arguments of `__init__` that are no parameters

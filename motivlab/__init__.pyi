@@ -14,5 +14,6 @@ from .readers.choices import read_choices as read_choices
 from .readers.events import read_events as read_events
 from .readers.medpc.reader import read_medpc as read_medpc
 from .readers.trials.reader import read_trials as read_trials
+from .scorecards.scoring import scorecard as scorecard
 from .trials.measures import trial_measures as trial_measures
 from .trials.plots import plot_trials as plot_trials

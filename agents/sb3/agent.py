@@ -25,6 +25,7 @@ class SB3Agent(Agent):
         settings: Keywords of the algorithm, `policy` among them.
     """
 
+    copies_exactly = False  # a copy loses its place in `learn`
     headline = ("updates",)
     measure_descriptions = MappingProxyType(
         {"updates": Measure(note="the agent made no update, and so learned nothing", noted_at=0)}

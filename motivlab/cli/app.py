@@ -2,7 +2,7 @@
 
 import typer
 
-from motivlab.cli import experiments, fit, listing, read, reproduce
+from motivlab.cli import experiments, fit, listing, read, reproduce, scorecard
 
 app = typer.Typer(
     help="Models of addiction and response vigor: environments, agents, experiments and fitting.",
@@ -15,6 +15,7 @@ app.command()(experiments.run)
 app.command()(experiments.compare)
 app.command()(experiments.sweep)
 app.command()(reproduce.reproduce)
+app.command()(scorecard.scorecard)
 app.command()(read.read)
 app.command()(fit.fit)
 app.command()(fit.recover)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
 Env = Annotated[str, Argument(metavar="ENV", help="A Gymnasium id, such as AddictionLinear-v0.")]
 _AGENT_HELP = "A name in the zoo, module:Class or file.py:Class."
+AGENTS_HELP = f"{_AGENT_HELP} Parameters follow: dual,mb_weight=1"
 _MOST_ROWS_SHOWN = 60
 _FIGURE, _WINS = "figure.png", "wins.csv"
 
@@ -59,9 +60,7 @@ def run(
 
 def compare(
     env: Env,
-    agents: Annotated[
-        list[str], Argument(metavar="AGENT...", help=f"{_AGENT_HELP} Parameters follow: dual,mb_weight=1")
-    ],
+    agents: Annotated[list[str], Argument(metavar="AGENT...", help=AGENTS_HELP)],
     env_settings: shared.EnvSettings = None,
     subjects: shared.Subjects = 30,
     seed: shared.Seed = 0,
@@ -74,7 +73,7 @@ def compare(
     _claim(out, _FIGURE, _WINS)
     result = motivlab.compare(
         env,
-        [_entrant(each) for each in agents],
+        [entrant(each) for each in agents],
         env_kwargs=assignments(env_settings),
         subjects=subjects,
         seed=seed,
@@ -102,7 +101,7 @@ def sweep(
     _show(motivlab.sweep(**arguments), arguments["out"])
 
 
-def _entrant(text: str) -> tuple[str, dict[str, Any]]:
+def entrant(text: str) -> tuple[str, dict[str, Any]]:
     name, *settings = re.split(r",\s*(?=\w+\s*=)", text)
     return name, assignments(settings)
 

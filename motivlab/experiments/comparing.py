@@ -54,13 +54,13 @@ def compare(
     gives them names. The other arguments are those of `run`.
     """
     checks.options("argument of compare", Condition, options, skip=2)
-    named = _named(agents)
+    entrants = named(agents)
     shared = options.pop("agent_kwargs", None) or {}
     floor = Condition(env, "random", **options | _BARE)
     if floor.is_finite:
         options.setdefault("curve", _CURVE_POINTS if floor.expected_steps % _CURVE_POINTS == 0 else 20)
     cells = []
-    for name, entrant in named.items():
+    for name, entrant in entrants.items():
         agent, own = entrant if isinstance(entrant, tuple) else (entrant, {})
         cells.append(Cell({"agent": name}, Condition(env, agent, agent_kwargs={**shared, **own}, **options)))
 
@@ -72,7 +72,7 @@ def compare(
     )
 
 
-def _named(agents: Sequence[Entrant] | Mapping[str, Entrant]) -> dict[str, Entrant]:
+def named(agents: Sequence[Entrant] | Mapping[str, Entrant]) -> dict[str, Entrant]:
     if isinstance(agents, str) or not isinstance(agents, Sequence | Mapping) or not agents:
         raise checks.InputError(f"agents must be a list, such as ['dual', 'q-learning']; got {agents!r}")
     if isinstance(agents, Mapping):

@@ -1,0 +1,1 @@
+"""Putting theories of addiction to the same tests. `motivlab.scorecard` is the way in."""
