@@ -10,13 +10,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import gymnasium as gym
 import numpy as np
 import pandas as pd
 from scipy import optimize, stats
 
 import motivlab
 from benchmarks.timing import Ratio, seconds
+from motivlab.experiments.engine import envs
 from motivlab.fitting.choices import histories, spaces
 from motivlab.fitting.choices.likelihood import Likelihood
 from motivlab.fitting.ranges import Range
@@ -48,7 +48,7 @@ def pass_over_simulation(agent: str, fixed: dict[str, Any], steps: int, count: i
             ENV, agent, agent_kwargs=fixed, subjects=subjects, steps=steps, record=record, **ONE_CORE
         )
 
-    env = gym.make(ENV)
+    env = envs.make(envs.resolve(ENV), {})
     (history,) = histories.histories(
         simulate(1, True).steps, spaces.spaces_of(env), np.zeros(steps, bool), None
     )

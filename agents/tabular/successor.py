@@ -41,6 +41,24 @@ def _greedy_mean(agent: Any, by_action: Any, count: int) -> Any:
     return total / count
 
 
+@rule
+def _learn_occupancy(agent: Any, step: Any, future: float, ties: int) -> None:
+    """M(s, a) moves towards future x (a visit to s' + the mean of M(s', a') over the best actions a')."""
+    row, share = agent.occupancy[step.state, step.action], agent.learning_rate * future / ties
+    own = step.action if step.next_state == step.state else -1  # the row may be among its own targets
+    kept = 1 - agent.learning_rate
+    for place in range(ties):
+        kept += share * (agent.weights[place] == own)
+    for later in range(agent.n_states):
+        row[later] *= kept
+    for place in range(ties):
+        if agent.weights[place] != own:
+            target = agent.occupancy[step.next_state, int(agent.weights[place])]
+            for later in range(agent.n_states):
+                row[later] += share * target[later]
+    row[step.next_state] += agent.learning_rate * future
+
+
 @kernel
 def act(subjects: Any, shared: Any, steps: Any) -> None:
     for agent, step in zip(subjects, steps):
@@ -64,11 +82,7 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
         future = 0.0 if step.terminated else agent.discount
         agent.chosen_value, ties = agent.q[state, action], _find_greedy(agent, after)
         agent.prediction_error = step.reward + future * best_value(agent, agent.q[after]) - agent.chosen_value
-        for later in range(agent.n_states):
-            target = future * ((later == after) + _greedy_mean(agent, agent.occupancy[after, :, later], ties))
-            agent.occupancy[state, action, later] += agent.learning_rate * (
-                target - agent.occupancy[state, action, later]
-            )
+        _learn_occupancy(agent, step, future, ties)
         agent.expected_reward[state, action] += agent.learning_rate * (
             step.reward - agent.expected_reward[state, action]
         )
