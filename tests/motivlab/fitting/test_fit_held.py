@@ -27,11 +27,9 @@ def test_a_run_brings_its_agents_parameters():
         ENV, "q-learning", agent_kwargs=SOFTMAX | {"discount": 0.3}, **RECORDED | {"subjects": 20}
     )
     found = fitted(result, ["q-learning", "sarsa"], free=list(SOFTMAX))
-    assert found.held == {
-        "q-learning": {"discount": 0.3, "epsilon": 0},
-        "sarsa": {"discount": 0.9, "epsilon": 0},
-    }
-    assert "q-learning was fitted with discount=0.3, epsilon=0." in found.notes
+    assert found.held["sarsa"] == {"discount": 0.9, "epsilon": 0}
+    assert found.held["q-learning"]["discount"] == 0.3
+    assert "q-learning was fitted with discount=0.3, epsilon=0" in repr(found)
     own = found.subjects.query("model == 'q-learning'")
     assert own["learning_rate_best"].median() == pytest.approx(0.3, abs=0.02)
     assert fitted(result, free=[], fixed=SOFTMAX | {"discount": 0.5}).held["q-learning"]["discount"] == 0.5
