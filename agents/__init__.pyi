@@ -6,6 +6,7 @@ from .checking import check_agent as check_agent
 from .discrete import DiscreteAgent as DiscreteAgent
 from .dual import DualAgent as DualAgent
 from .homeostatic import HomeostaticAgent as HomeostaticAgent
+from .homeostatic import HomeostaticDualAgent as HomeostaticDualAgent
 from .hybrid import HybridAgent as HybridAgent
 from .kernel_agent import Internal as Internal
 from .kernel_agent import KernelAgent as KernelAgent

@@ -38,6 +38,9 @@ ZOO = {
     "homeostatic": Entry(
         "agents.homeostatic:HomeostaticAgent", "keeps its drug level at a set point (Keramati et al. 2017)"
     ),
+    "homeostatic-dual": Entry(
+        "agents.homeostatic:HomeostaticDualAgent", "ours: habit and planning with homeostatic reward"
+    ),
     "dqn": Entry("agents.sb3:dqn", "deep Q-learning (Stable-Baselines3)"),
     "ppo": Entry("agents.sb3:ppo", "proximal policy optimization (Stable-Baselines3)"),
     "a2c": Entry("agents.sb3:a2c", "advantage actor-critic (Stable-Baselines3)"),

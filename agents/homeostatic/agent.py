@@ -6,9 +6,13 @@ from typing import Any
 
 from agents.base import parameter
 from agents.homeostatic.regulation import (
+    OFF,
+    ON,
     RegulatingAgent,
     delta_rule,
-    dose_taken,
+    expected_dose,
+    learn_dose,
+    mixed,
     on_drug,
     other_reward,
     regulate,
@@ -19,22 +23,14 @@ from agents.tabular.base import choose, probability_of
 from motivcore import checks, records
 from motivcore.jit import kernel, rule
 
-OFF, ON = range(2)  # the two models
 MAX_STATES = 1_024
-
-
-@rule
-def mixed(off: float, on: float, u: float) -> float:
-    """What the animal expects: 1 - u of its model off the drug, and u of its model on it."""
-    return (1 - u) * off + u * on
 
 
 @rule
 def expected_reward(agent: Any, state: int, action: int, u: float) -> Any:
     """The worth of the expected dose at the present level, and the other reward."""
-    dose = mixed(agent.doses[OFF, state, action], agent.doses[ON, state, action], u)
     other = mixed(agent.rewards[OFF, state, action], agent.rewards[ON, state, action], u)
-    return worth_of_dose(agent, dose) + other
+    return worth_of_dose(agent, expected_dose(agent, state, action, u)) + other
 
 
 @rule
@@ -69,9 +65,8 @@ def look_ahead(agent: Any, present: int) -> None:
 
 @rule
 def learn_model(agent: Any, step: Any, model: int, rate: float) -> None:
-    """Move an action's dose, other reward and next-state probabilities toward what happened."""
+    """Move an action's other reward and next-state probabilities toward what happened."""
     place = model, step.state, step.action
-    agent.doses[place] = delta_rule(agent.doses[place], dose_taken(agent, step), rate)
     agent.rewards[place] = delta_rule(agent.rewards[place], other_reward(step), rate)
     probabilities = agent.transitions[place]
     for after in range(len(probabilities)):
@@ -99,6 +94,7 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
         u = on_drug(agent)
         learn_model(agent, step, OFF, agent.learning_rate * (1 - u))
         learn_model(agent, step, ON, agent.learning_rate * u)
+        learn_dose(agent, step, u)
         regulate(agent, step)
 
 
@@ -109,7 +105,6 @@ class HomeostaticAgent(RegulatingAgent):
     """
 
     act_kernel, observe_kernel, likelihood_kernel = act, observe, likelihood
-    n_models = 2
 
     learning_rate: float = parameter(
         default=0.2,
@@ -128,7 +123,6 @@ class HomeostaticAgent(RegulatingAgent):
     depth: int = parameter(default=3, low=1, high=1000, whole=True, fit=(1, 8), meaning="Steps looked ahead")
 
     transitions = Internal("n_models", "n_states", "n_actions", "n_states")  # off the drug, then on it
-    doses = Internal("n_models", "n_states", "n_actions")
     rewards = Internal("n_models", "n_states", "n_actions")
     action_values = Internal("n_actions", each_step=True)
 
@@ -138,11 +132,12 @@ class HomeostaticAgent(RegulatingAgent):
         return [
             # Exact sizes let the compiler unroll the search.
             ("transitions", "f8", (self.n_models, states, actions, states)),
-            *((name, "f8", (self.n_models, states, actions)) for name in ("doses", "rewards")),
+            ("rewards", "f8", (self.n_models, states, actions)),
             ("expected", "f8", (states, actions)),
             *((name, "f8", (states,)) for name in ("value", "longer_value")),
             ("weights", "f8", (actions,)),
             ("epsilon", "f8"),  # always 0: the tabular agents' choice rule reads it
+            *super()._fields(),
         ]
 
     def _allocate(self) -> None:

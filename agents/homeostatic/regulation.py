@@ -4,18 +4,20 @@ Amounts of drug are counted in unit doses, of 0.75 mg/kg by default.
 """
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 from agents.base import Env, parameter
 from agents.discrete import DiscreteAgent
 from agents.kernel_agent import Internal
-from motivcore import checks
+from motivcore import checks, records
 from motivcore.jit import rule
 from motivcore.kinetics import STEP_SECONDS
 from motivcore.tasks import Task
 
 CUES = ("level", "amount", "drug_reward", "away")
 _LEVEL, _AMOUNT, _DRUG_REWARD, _AWAY = range(len(CUES))
+OFF, ON = range(2)  # what is learned off the drug, and on it
 _NEGLIGIBLE = 1e-30  # an estimate that fades below this is 0, since the smallest floats are very slow
 
 
@@ -47,6 +49,12 @@ def on_drug(agent: Any) -> Any:
 
 
 @rule
+def mixed(off: float, on: float, u: float) -> float:
+    """What the animal expects: 1 - u of its model off the drug, and u of its model on it."""
+    return (1 - u) * off + u * on
+
+
+@rule
 def delta_rule(estimate: float, outcome: float, rate: float) -> float:
     estimate += rate * (outcome - estimate)
     return estimate if abs(estimate) > _NEGLIGIBLE else 0.0
@@ -55,6 +63,21 @@ def delta_rule(estimate: float, outcome: float, rate: float) -> float:
 @rule
 def dose_taken(agent: Any, step: Any) -> Any:
     return step.cues[_AMOUNT] / agent.unit_dose
+
+
+@rule
+def expected_dose(agent: Any, state: int, action: int, u: float) -> float:
+    return mixed(agent.doses[OFF, state, action], agent.doses[ON, state, action], u)
+
+
+@rule
+def learn_dose(agent: Any, step: Any, u: float) -> None:
+    """The two models share the learning as 1 - u and u."""
+    for model, share in ((OFF, 1 - u), (ON, u)):
+        place = model, step.state, step.action
+        agent.doses[place] = delta_rule(
+            agent.doses[place], dose_taken(agent, step), agent.learning_rate * share
+        )
 
 
 @rule
@@ -76,7 +99,7 @@ class RegulatingAgent(DiscreteAgent):
 
     unit_dose: float = parameter(default=0.75, above=0, meaning="The mg/kg in which amounts are counted")
     drive_exponent: float = parameter(
-        default=4 / 3, low=0.1, high=10, fit=(1, 3), meaning="How steeply drive grows away from the set point"
+        default=4 / 3, low=0.1, high=10, fit=(1, 5), meaning="How steeply drive grows away from the set point"
     )
     lowest_set_point: float = parameter(
         default=2.0, above=0, high=1e6, fit=(0.5, 4), typical=(1.5, 3), meaning="Where the set point starts"
@@ -91,6 +114,8 @@ class RegulatingAgent(DiscreteAgent):
         default=3.2e-6, low=0, fit=(1e-8, 1e-3), meaning="Its fall in 4 s, out of the box too"
     )
 
+    n_models = 2
+    doses = Internal("n_models", "n_states", "n_actions")  # expected off the drug, then on it
     level = Internal()
     set_point = Internal()
     drive = Internal()
@@ -98,6 +123,9 @@ class RegulatingAgent(DiscreteAgent):
     @property
     def cues(self) -> tuple[str, ...]:
         return CUES
+
+    def _fields(self) -> Sequence[records.Field]:
+        return [("doses", "f8", (self.n_models, self.n_states, self.n_actions)), *super()._fields()]
 
     def _set_up(self, env: Env) -> None:
         self.check_env(env)

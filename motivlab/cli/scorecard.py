@@ -9,7 +9,7 @@ import motivlab
 from motivlab.cli import options as shared
 from motivlab.cli.experiments import AGENTS_HELP, entrant
 
-THEORIES = ("q-learning", "sarsa", "dyna-q", "successor", "redish", "dual", "homeostatic")
+THEORIES = ("q-learning", "sarsa", "dyna-q", "successor", "redish", "dual", "homeostatic", "homeostatic-dual")
 
 
 def scorecard(

@@ -54,7 +54,7 @@ def test_a_population_matches_an_independent_implementation():
     assert means.breakpoint[22] == pytest.approx(40, abs=2)
 
 
-@pytest.mark.parametrize("agent", ["homeostatic"])
+@pytest.mark.parametrize("agent", ["homeostatic", "homeostatic-dual"])
 def test_it_is_sound_in_either_loop_and_after_saving(agent, assert_same, tmp_path):
     record = ["level", "set_point", "drive", "action_values"]
     wrapped = run(agent, lambda days: gym.Wrapper(gym.make(BOX, days=days)), record=record)
@@ -88,3 +88,48 @@ def test_a_world_without_a_drug_level_is_refused(env):
 def test_the_set_points_limits_must_be_in_order():
     with pytest.raises(ValueError, match=r"highest_set_point must be .* at least 5; got 4"):
         agents.make("homeostatic", gym.make(BOX), lowest_set_point=5)
+
+
+def test_homeostatic_dual_mixes_a_habit_from_felt_reward_with_a_plan_for_the_present_level():
+    env = gym.make(BOX, days=DAYS[:2])
+    agent = agents.make("homeostatic-dual", env, seed=1, epsilon=0.2, planning_budget=3000, discount=0.5)
+    plain = agents.make("dual", env)  # its model, given the rewards other than drug
+    habit, doses = np.zeros((6, 4)), np.zeros((2, 6, 4))
+    (state, _), truncated = env.reset(seed=0), False
+
+    def worth(dose):
+        gap = agent.set_point - agent.level
+        return (abs(gap) ** 3 - abs(gap - dose) ** 3) / 7
+
+    def shares():
+        return np.array([1 - min(agent.level / agent.set_point, 1), min(agent.level / agent.set_point, 1)])
+
+    while not truncated:
+        action = agent.act(state)
+        after, reward, _, truncated, info = env.step(action)
+        taken, other = info["amount"] / 0.75, reward - info["drug_reward"]
+        habit[state, action] += 0.2 * (worth(taken) + other + 0.5 * habit[after].max() - habit[state, action])
+        doses[:, state, action] += 0.2 * shares() * (taken - doses[:, state, action])
+        agent.observe(agents.Transition(state, action, reward, after, False, truncated, info))
+        plain.observe(agents.Transition(state, action, other, after))
+        state = after
+    (moves, rewards), planned = plain.learned_model(), np.zeros((6, 4))
+    for _ in range(60):
+        planned = rewards + worth(np.tensordot(shares(), doses, 1)) + 0.5 * moves @ planned.max(axis=1)
+    agent.best_action(0)
+    assert agent.q == pytest.approx(habit)
+    assert agent.action_values == pytest.approx((planned[0] + habit[0]) / 2)
+
+
+@pytest.mark.parametrize(
+    ("without", "lost"),
+    [
+        ({"state_dependence": 0}, "primed-relapse"),
+        ({"mb_weight": 1}, "cued-relapse"),
+        ({"drive_exponent": 4 / 3}, "compulsion"),
+    ],
+)
+def test_a_part_of_homeostatic_dual_gives_its_phenomenon(without, lost):
+    entrants = ["homeostatic-dual", ("homeostatic-dual", without)]
+    whole, ablated = motivlab.scorecard(entrants, phenomena=[lost], subjects=12, workers=1).verdicts.verdict
+    assert whole == "shown" != ablated
