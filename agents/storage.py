@@ -18,7 +18,7 @@ from motivcore.files import replacing
 
 FORMAT = 2
 _HEADER, _ATTRIBUTE = "header.json", "attribute."  # no field can have such names
-_RENAMED_SINCE_FORMAT_1: dict[str, str] = {}
+_RENAMED_SINCE_FORMAT_1 = {"OptimalAddictionAgent": "OptimalPhasedAgent"}
 
 
 def save(agent: Any, path: str | Path, attributes: Iterable[str]) -> None:

@@ -8,6 +8,7 @@ __all__ = ["Day", "Phase"]
 
 register("AddictionLinear", "gym_addiction.mazes.env")
 register("AddictionYMaze", "gym_addiction.mazes.env")
+register("AddictionCustom", "gym_addiction.mazes.custom.env")
 register("SelfAdministration", "gym_addiction.self_administration.env")
 register("TwoStep", "gym_addiction.human.two_step")
 register("ReversalBandit", "gym_addiction.human.reversal")

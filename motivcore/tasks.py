@@ -23,6 +23,12 @@ TIMING_KEYS = ("action", "latency", "duration", "net_reward")  # of `info`, wher
 # terminated one, although the episode goes on.
 TRIAL_ENDED = "trial_ended"
 
+# A key of `info` with the name of one of the results' own columns or totals gets "info_" in front.
+RESERVED = {
+    *("subject", "episode", "step", "time", "state", "action", "latency", "reward", "next_state"),
+    *("terminated", "truncated", "window", "start", "stop", "reward_rate", "total_reward", "steps", "score"),
+}
+
 _CHECKING_WRAPPERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
 _WATCHING_WRAPPERS = (*_CHECKING_WRAPPERS, gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
 

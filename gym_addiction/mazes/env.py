@@ -1,63 +1,65 @@
 """The linear world and the Y-maze as Gymnasium envs."""
 
-import functools
-from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
-from gym_addiction.mazes import dynamics, tables
-from gym_addiction.mazes.measures import DESCRIPTIONS, HEADLINE, measures
-from gym_addiction.mazes.phases import Phase, PhaseLike, life, reward
-from gym_addiction.mazes.world import World
+from gym_addiction.mazes import tables
+from gym_addiction.mazes.core.env import TableEnv
+from gym_addiction.mazes.core.measures import measures
+from gym_addiction.mazes.core.rules import CHOICES, EMPTY_GOAL, VISITS, Rules
+from gym_addiction.mazes.phases import Phase, PhaseLike, Terms, checked_phases, term
+from gym_addiction.mazes.world import MAX_NEUTRAL, World
 from motivcore import checks
-from motivcore.env import DiscreteKernelEnv
+from motivcore.kernels import batched
 from motivcore.tasks import Columns, Totals
 from motivcore.vector import DiscreteVectorEnv
 
-PAPER_DISCOUNT = 0.9
+_DRUG_PHASES = ("addictive", "swapped")  # those in which the drug pays `drug_reward`
 
 
-class AddictionEnv(DiscreteKernelEnv):
-    """One episode is one life: every phase in turn, ended by truncation."""
+class AddictionEnv(TableEnv):
+    """A stock maze. Each term is set by `configure`, or else by the phase, or else by the env's options."""
 
-    info_flags = tables.EVENTS
-    headline, measure_descriptions = HEADLINE, DESCRIPTIONS
+    info_flags = (*CHOICES, *VISITS, EMPTY_GOAL)
 
-    def __init__(self, world: World, phases: Sequence[PhaseLike], render_mode: str | None) -> None:
-        self.world, self.phases = world, life(phases)
-        if not world.has_third_arm and any(phase.terms.swapped for phase in self.phases):
-            raise checks.InputError("A swapped phase needs the second goal of AddictionYMaze-v0")
-        super().__init__(dynamics.kernels(world, self.phases), world.n_states, world.n_actions, render_mode)
-        self.episode_steps = sum(phase.steps for phase in self.phases)
-        self.info_labels = {"phase": [phase.name for phase in self.phases]}
+    def __init__(self, has_third_arm: bool, options: Mapping[str, Any]) -> None:
+        self._options = {name: term(name, options[name]) for name in Terms._fields if name in options}
+        self._changes: dict[str, Any] = {}
+        # In a shorter corridor both of the Y-maze's ends would lie beside the start.
+        n_neutral = checks.integer("n_neutral", options["n_neutral"], 3 if has_third_arm else 1, MAX_NEUTRAL)
+        ring = self._options["n_aftereffect"]
+        self.world = World(has_third_arm, n_neutral, ring, ring)
+        phases = [each for each in checked_phases(options["phases"], Phase) if each.steps]
+        super().__init__(phases, self._rules_of(phases, {}), self.world.start, options["render_mode"])
+
+    @batched
+    def configure(self, **changes: Any) -> None:
+        """Set any of a phase's values, or `drug_reward`, in every phase from now on. None undoes a change."""
+        for name in changes:
+            checks.option("option to change", name, [*Terms._fields, "drug_reward"])
+        merged = {
+            name: term(name, value) for name, value in (self._changes | changes).items() if value is not None
+        }
+        if "drug_reward" in merged and (
+            "entry_reward" in merged or all(each.name not in _DRUG_PHASES for each in self.phases)
+        ):
+            raise checks.InputError(
+                "drug_reward acts in phases named 'addictive' or 'swapped', unless entry_reward has been "
+                "changed; change entry_reward instead"
+            )
+        self._change(self._rules_of(self.phases, merged))
+        self._changes = merged
 
     def render(self) -> Any:
         from gym_addiction.mazes import drawing
 
         if self.render_mode is None:
             return None
+        terms = self._terms(self.phase, self._changes)
         draw = drawing.as_text if self.render_mode == "ansi" else drawing.as_image
-        return draw(self.world, self.phase, self.state, self._kernels.records["age"].item())
-
-    @property
-    def state(self) -> int:
-        return int(self._kernels.records["state"].item())
-
-    @property
-    def phase(self) -> Phase:
-        """The phase in which the next step will be taken."""
-        return self.phases[int(self._kernels.records["phase"].item())]
-
-    @property
-    def P(self) -> tables.GymTable:
-        """The current phase's table: `P[state][action]` lists (probability, next state, reward, False)."""
-        if self.phase not in self._gym_tables:
-            self._gym_tables[self.phase] = tables.table(self.world, self.phase.terms).as_dict()
-        return self._gym_tables[self.phase]
-
-    @functools.cached_property
-    def _gym_tables(self) -> dict[Phase, tables.GymTable]:
-        return {}
+        world = replace(self.world, n_aftereffect=terms.n_aftereffect)
+        return draw(world, terms.swapped, self.state, self._caption())
 
     @property
     def state_labels(self) -> list[str]:
@@ -67,49 +69,43 @@ class AddictionEnv(DiscreteKernelEnv):
     def action_labels(self) -> list[str]:
         return self.world.action_labels()
 
-    def phase_windows(self) -> dict[str, tuple[float, float]]:
-        windows: dict[str, tuple[float, float]] = {}
-        start, seen = 0, Counter[str]()
-        for phase in self.phases:
-            name = phase.name
-            while name in windows:
-                seen[phase.name] += 1
-                name = f"{phase.name} {seen[phase.name] + 1}"
-            windows[name] = start, start + phase.steps
-            start += phase.steps
-        return windows
-
     def measures(self, totals: Totals) -> Columns:
-        extra = {"empty_goal_entries": totals["entered_empty_goal"]} if self.world.has_third_arm else {}
-        return measures(totals) | extra
+        return measures(totals, self.info_flags if self.world.has_third_arm else (*CHOICES, *VISITS))
 
-    def facts(self, agent: Any) -> dict[str, Any]:
-        from gym_addiction.mazes.solution import drug_is_optimal
+    def _rules_of(self, phases: Sequence[Phase], changes: dict[str, Any]) -> tuple[Rules, ...]:
+        terms = [self._terms(each, changes) for each in phases]
+        distinct = {each: tables.rules(self.world, each) for each in terms}
+        return tuple(distinct[each] for each in terms)
 
-        discount = getattr(agent, "discount", None)
-        discount = PAPER_DISCOUNT if discount is None else discount
-        terms = {phase.terms for phase in self.phases}
-        return {"drug_optimal": any(drug_is_optimal(self.world, each, discount) for each in terms)}
+    def _terms(self, phase: Phase, changes: dict[str, Any]) -> Terms:
+        values = self._options | phase.terms | changes
+        if (drug := values.pop("drug_reward", None)) is not None and phase.name in _DRUG_PHASES:
+            values["entry_reward"] = drug
+        if values["swapped"] and not self.world.has_third_arm:
+            raise checks.InputError("A swapped phase needs the second goal of AddictionYMaze-v0")
+        if (ring := values["n_aftereffect"]) > self.world.longest_ring:
+            raise checks.InputError(
+                f"The ring can't grow from {self.world.longest_ring} to {ring}, since agents need all "
+                f"states from the start. Make the env with n_aftereffect={ring}, and shorten it at first"
+            )
+        return Terms(**values)
 
 
-def _life_options(phases: object, **defaults: tuple[Any, Any]) -> list[Any]:
-    """Fill in the options that describe the default life, which make no sense beside `phases`."""
+def _default_phases(phases: object, **defaults: tuple[Any, Any]) -> list[Any]:
+    """Fill in the options that describe the default phases, which make no sense beside `phases`."""
     given = [name for name, (value, _) in defaults.items() if value is not None]
     if phases is not None and given:
-        raise checks.InputError(f"Give either phases or {', '.join(given)}: phases set the whole life")
-    values = {name: default if value is None else value for name, (value, default) in defaults.items()}
-    return [(reward if name == "drug_reward" else checks.integer)(name, values[name]) for name in values]
-
-
-def _world(has_third_arm: bool, options: Mapping[str, Any]) -> World:
-    names = list(World.__dataclass_fields__)[1:]
-    return World(has_third_arm, *(options[name] for name in names))
+        raise checks.InputError(f"Give either phases or {', '.join(given)}: phases set the whole episode")
+    return [
+        default if value is None else (term if name == "drug_reward" else checks.integer)(name, value)
+        for name, (value, default) in defaults.items()
+    ]
 
 
 class AddictionLinearEnv(AddictionEnv):
     """A corridor with a small healthy reward at one end and a drug with long after-effects at the other.
 
-    By default a life has 50 `safe_steps` and 1,000 `addictive_steps`, with a `drug_reward` of 10.
+    By default an episode has 50 `safe_steps` and 1,000 `addictive_steps`, with a `drug_reward` of 10.
     docs/addiction-worlds.md describes the spaces, rewards and options.
     """
 
@@ -132,22 +128,22 @@ class AddictionLinearEnv(AddictionEnv):
         escape_reward: float = -4.0,
         render_mode: str | None = None,
     ) -> None:
-        safe, addictive, drug = _life_options(
+        safe, addictive, drug = _default_phases(
             phases,
             safe_steps=(safe_steps, 50),
             addictive_steps=(addictive_steps, 1000),
-            drug_reward=(drug_reward, 10.0),
+            drug_reward=(drug_reward, None),
         )
         if phases is None:
             phases = [Phase("safe", safe), Phase("addictive", addictive, drug)]
-        super().__init__(_world(False, locals()), phases, render_mode)
+        super().__init__(False, locals())
 
 
 class AddictionYMazeEnv(AddictionEnv):
-    """The linear world with a third arm, to whose end the healthy goal moves in mid-life.
+    """The linear world with a third arm, to whose end the healthy goal moves in mid-run.
 
-    By default a life has 50 `safe_steps` and 9,950 `addictive_steps`, with a `drug_reward` of 10. The
-    goal moves at `swap_step` 2,500, or never if that lies past the life's end.
+    By default an episode has 50 `safe_steps` and 9,950 `addictive_steps`, with a `drug_reward` of 10. The
+    goal moves at `swap_step` 2,500, or never if that lies past the episode's end.
     """
 
     def __init__(
@@ -170,12 +166,12 @@ class AddictionYMazeEnv(AddictionEnv):
         escape_reward: float = -4.0,
         render_mode: str | None = None,
     ) -> None:
-        safe, addictive, swap, drug = _life_options(
+        safe, addictive, swap, drug = _default_phases(
             phases,
             safe_steps=(safe_steps, 50),
             addictive_steps=(addictive_steps, 9950),
             swap_step=(swap_step, 2500),
-            drug_reward=(drug_reward, 10.0),
+            drug_reward=(drug_reward, None),
         )
         if phases is None:
             safe_before = min(swap, safe)
@@ -186,7 +182,7 @@ class AddictionYMazeEnv(AddictionEnv):
                 Phase("addictive", addictive_before, drug),
                 Phase("swapped", addictive - addictive_before, drug),
             ]
-        super().__init__(_world(True, locals()), phases, render_mode)
+        super().__init__(True, locals())
 
 
 class AddictionLinearVectorEnv(DiscreteVectorEnv):

@@ -1,13 +1,9 @@
-"""The map of a world: its states, its actions, and the parameters that no phase changes."""
+"""The map of a stock maze: its states and its actions."""
 
 import math
-from dataclasses import dataclass, fields
-
-from gym_addiction.mazes.phases import reward
-from motivcore import checks
+from dataclasses import dataclass
 
 MAX_NEUTRAL = 100
-MAX_AFTEREFFECT = 3_000
 GOAL = 0  # the action, and the state at the corridor's healthy end
 
 
@@ -17,27 +13,8 @@ class World:
 
     has_third_arm: bool
     n_neutral: int
-    n_aftereffect: int
-    goal_reward: float
-    move_chance: float
-    jump_chance: float
-    jump_reward: float
-    wait_up_chance: float
-    drug_up_chance: float
-    exit_chance: float
-    escape_reward: float
-
-    def __post_init__(self) -> None:
-        # In a shorter corridor both of the Y-maze's ends would lie beside the start.
-        shortest = 3 if self.has_third_arm else 1
-        checked: dict[str, float] = {
-            "n_neutral": checks.integer("n_neutral", self.n_neutral, shortest, MAX_NEUTRAL),
-            "n_aftereffect": checks.integer("n_aftereffect", self.n_aftereffect, 1, MAX_AFTEREFFECT),
-        }
-        for name in (field.name for field in fields(self) if field.type is float):
-            check = checks.probability if name.endswith("_chance") else reward
-            checked[name] = check(name, getattr(self, name))
-        vars(self).update(checked)
+    longest_ring: int
+    n_aftereffect: int  # a shorter ring leaves the last of its states unused, so that no number changes
 
     @property
     def start(self) -> int:
@@ -53,13 +30,17 @@ class World:
         return range(self.corridor.stop, self.corridor.stop + self.n_aftereffect)
 
     @property
+    def unused(self) -> range:
+        return range(self.ring.stop, self.ring.start + self.longest_ring)
+
+    @property
     def way_out(self) -> int:
         return self.ring[math.ceil(self.n_aftereffect / 2) - 1]
 
     @property
     def third_arm(self) -> range:
         """The Y-maze's extra neutral states, from the start outwards, and then its end."""
-        return range(self.ring.stop, self.ring.stop + self.start * self.has_third_arm)
+        return range(self.unused.stop, self.unused.stop + self.start * self.has_third_arm)
 
     @property
     def ends(self) -> dict[int, int]:

@@ -1,17 +1,14 @@
 """Several agents in the same runs, scored between `random` and `optimal`."""
 
-import dataclasses
 import functools
-import math
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-import pandas as pd
-
 from agents.registry import Maker
 from motivcore import checks
 from motivlab.analysis.results import Result
+from motivlab.experiments import scoring
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.condition import Cell, Condition
 from motivlab.experiments.experiment import run_conditions
@@ -20,7 +17,6 @@ from motivlab.experiments.storage.provenance import label
 Entrant = str | Maker | tuple[str | Maker, Mapping[str, Any]]
 
 DEFAULT_SUBJECTS = 30
-_BARE: dict[str, Any] = {"protocol": (), "record": False, "curve": 0}
 _CURVE_POINTS = 21  # where they divide the run evenly
 
 
@@ -56,7 +52,7 @@ def compare(
     checks.options("argument of compare", Condition, options, skip=2)
     entrants = named(agents)
     shared = options.pop("agent_kwargs", None) or {}
-    floor = Condition(env, "random", **options | _BARE)
+    floor = Condition(env, "random", **options | scoring.BARE)
     if floor.is_finite:
         options.setdefault("curve", _CURVE_POINTS if floor.expected_steps % _CURVE_POINTS == 0 else 20)
     cells = []
@@ -65,7 +61,7 @@ def compare(
         cells.append(Cell({"agent": name}, Condition(env, agent, agent_kwargs={**shared, **own}, **options)))
 
     def add_score(result: Result) -> None:
-        _score(result, env, options, cells[0].condition, result.settings["subjects"], workers)
+        scoring.add_score(result, env, options, cells[0].condition, workers)
 
     return run_conditions(
         cells, subjects, workers=workers, out=out, executor=executor, progress=progress, amend=add_score
@@ -81,36 +77,3 @@ def named(agents: Sequence[Entrant] | Mapping[str, Entrant]) -> dict[str, Entran
     if repeated := {name for name in names if names.count(name) > 1}:
         raise checks.InputError(f"Two agents are called {min(repeated)!r}; name them with a dict")
     return dict(zip(names, agents))
-
-
-def _score(
-    result: Result,
-    env: envs.EnvLike,
-    options: dict[str, Any],
-    like: Condition,
-    subjects: int,
-    workers: int | None,
-) -> None:
-    """Place each subject between the mean rates of `random` (0) and `optimal` (1) on the same seeds."""
-    if like.wrappers:
-        result.remarks.append("There is no score: 'optimal' can't know what the env's wrappers do.")
-        return
-    world_changes = [dataclasses.replace(change, agent={}) for change in like.protocol]
-    options = options | _BARE | {"protocol": world_changes}
-    try:
-        cells = [Cell({"agent": name}, Condition(env, name, **options)) for name in ("random", "optimal")]
-    except checks.InputError as error:
-        result.remarks.append(f"There is no score, for want of a ceiling: {error}")
-        return
-    rates = run_conditions(cells, subjects, workers=workers, progress=False).subjects
-    rates = rates.pivot(index="subject", columns="agent", values="reward_rate")
-    floor, ceiling = rates["random"].mean(), rates["optimal"].mean()
-    if ceiling <= floor or math.isclose(ceiling, floor):
-        result.remarks.append("There is no score: on these seeds 'optimal' earned no more than 'random'.")
-        return
-    table: pd.DataFrame = result.subjects
-    table.insert(
-        table.columns.get_loc("reward_rate") + 1, "score", (table["reward_rate"] - floor) / (ceiling - floor)
-    )
-    for name in ("random", "optimal"):
-        table[f"{name}_rate"] = table["subject"].map(rates[name])

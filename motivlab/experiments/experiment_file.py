@@ -50,6 +50,16 @@ def _arguments(given: dict[str, Any], path: Path) -> dict[str, Any]:
     def located(agent: Any) -> Any:
         return str(path.parent / agent) if isinstance(agent, str) and ".py:" in agent else agent
 
+    def beside(value: Any) -> Any:
+        """Find the tables that env options name."""
+        if isinstance(value, dict):
+            return {name: beside(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return list(map(beside, value))
+        is_table = isinstance(value, str) and value.lower().endswith((".csv", ".tsv", ".txt", ".xlsx"))
+        return str(path.parent / value) if is_table and (path.parent / value).is_file() else value
+
+    given = given | {key: beside(given[key]) for key in ("env_kwargs", "grid", "protocol") if key in given}
     grid = _flat(given.get("grid", {}))
     if isinstance(agents := grid.get("agent"), dict):
         grid["agent"] = {label: located(each) for label, each in agents.items()}

@@ -13,7 +13,7 @@ from stable_baselines3.common.env_checker import check_env as check_for_sb3
 from gym_addiction import Phase
 
 LINEAR = "AddictionLinear-v0"
-IDS = [name for name in gym.registry if name.startswith("Addiction")]
+IDS = [LINEAR, "AddictionYMaze-v0"]
 TO_THE_DRUG = [4, 5, 6, 8]
 
 

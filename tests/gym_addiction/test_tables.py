@@ -9,9 +9,7 @@ from hypothesis import strategies as st
 from scipy.stats import binomtest
 
 from gym_addiction import Phase
-from gym_addiction.mazes.phases import PRESETS
-from gym_addiction.mazes.solution import optimal_q
-from gym_addiction.mazes.tables import table
+from motivcore.mdp.solver import optimal_q
 
 LINEAR, MAZE = "AddictionLinear-v0", "AddictionYMaze-v0"
 
@@ -35,7 +33,8 @@ def test_the_table_is_the_authors(reference, phase):
 
 @pytest.mark.parametrize("phase", ["safe", "addictive"])
 def test_optimal_values_are_the_authors(reference, phase):
-    q = optimal_q(table(gym.make(LINEAR).unwrapped.world, PRESETS[phase]), 0.9)
+    ((_, table),) = gym.make(LINEAR, phases=[(phase, 1)]).unwrapped.phase_tables()
+    q = optimal_q(table, 0.9)
     np.testing.assert_allclose(q.ravel(), reference("linear_optimal_q")[phase], atol=1e-9)
 
 

@@ -11,13 +11,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from motivcore.tasks import TIMING_KEYS, Task
-
-# A key with the name of one of the results' own columns or totals gets "info_" in front.
-_TAKEN = {
-    *("subject", "episode", "step", "time", "state", "action", "latency", "reward", "next_state"),
-    *("terminated", "truncated", "window", "start", "stop", "reward_rate", "total_reward", "steps", "score"),
-}
+from motivcore.tasks import RESERVED, TIMING_KEYS, Task
 
 
 def columns(infos: Sequence[Mapping[Any, Any]], task: Task) -> dict[str, NDArray[Any]]:
@@ -67,4 +61,4 @@ def table(found: Mapping[str, NDArray[Any]], kind: type, rows: int) -> tuple[tup
     values: NDArray[Any] = np.empty((rows, len(chosen)), kind)
     for place, column in enumerate(chosen.values()):
         values[:, place] = column
-    return tuple(f"info_{name}" if name in _TAKEN else name for name in chosen), values
+    return tuple(f"info_{name}" if name in RESERVED else name for name in chosen), values

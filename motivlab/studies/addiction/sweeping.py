@@ -4,8 +4,7 @@ import numpy as np
 import pandas as pd
 
 from gym_addiction.mazes.env import AddictionLinearEnv
-from gym_addiction.mazes.phases import PRESETS
-from gym_addiction.mazes.tables import Table, table
+from motivcore.mdp.table import Table
 from motivcore.plotting import panels
 from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
@@ -17,25 +16,25 @@ _DISCOUNT, _BUDGET = 0.9, 50
 def greedy_sweep(world: Table, discount: float) -> list[float]:
     """Back up the state of highest priority until none has any. Return the priority of each update.
 
-    The agent's own planner can't stand in: it draws its states, and works in single precision.
+    The agent's own planner can't stand in: it draws its states.
     """
-    n_states, n_actions, _ = world.reward.shape
-    chance = np.zeros((n_states, n_actions, n_states))
-    np.add.at(chance, (*np.indices(world.reward.shape)[:2], world.next_state), world.probability)
-    reward, inflow = (world.probability * world.reward).sum(axis=-1), chance.max(axis=1)
+    n_states = world.n_states
+    probability = np.zeros((n_states, world.n_actions, n_states))
+    np.add.at(probability, (*np.divmod(world.row, world.n_actions), world.next_state), world.probability)
+    reward, inflow = world.expected_reward, probability.max(axis=1)
     values, priorities, history = np.zeros(n_states), np.ones(n_states), []
     while priorities.any():
         state = priorities.argmax()
         history.append(float(priorities[state]))
-        value = (reward[state] + discount * (chance[state] * values).sum(axis=-1)).max()
+        value = (reward[state] + discount * (probability[state] * values).sum(axis=-1)).max()
         change, values[state], priorities[state] = abs(value - values[state]), value, 0
         np.maximum(priorities, change * inflow[:, state], out=priorities)
     return history
 
 
 def study(settings: StudySettings) -> StudyResult:
-    world = AddictionLinearEnv().world
-    sweeps = {phase: greedy_sweep(table(world, PRESETS[phase]), _DISCOUNT) for phase in PAPER_UPDATES}
+    tables = AddictionLinearEnv(phases=[(phase, 1) for phase in PAPER_UPDATES]).phase_tables()
+    sweeps = {phase: greedy_sweep(table, _DISCOUNT) for phase, (_, table) in zip(PAPER_UPDATES, tables)}
     rows = pd.DataFrame(
         [(phase, len(sweeps[phase]), paper) for phase, paper in PAPER_UPDATES.items()],
         columns=["phase", "updates", "paper_updates"],

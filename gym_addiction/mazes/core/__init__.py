@@ -1,0 +1,1 @@
+"""What every maze is made of: an env that draws its steps from tables, and the measures of addiction."""

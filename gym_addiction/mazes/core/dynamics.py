@@ -1,0 +1,96 @@
+"""The kernels that draw steps from the tables of a run's phases."""
+
+import functools
+from typing import Any
+
+import numpy as np
+
+from gym_addiction.mazes.core.rules import Rules
+from motivcore import records
+from motivcore.jit import kernel, rule
+from motivcore.streams import uniform
+
+_OUTCOME = records.layout(
+    [
+        ("threshold", "f8"),  # a draw that reaches this has a later outcome of the row
+        ("reward", "f8"),
+        ("next_state", "i4"),
+        ("terminated", "?"),
+    ]
+)
+_PHASE = records.layout([("end", "i8"), ("table", "i8")])
+
+
+def record(start: int, n_flags: int) -> records.Records:
+    own = [("start", "i4"), ("state", "i4"), ("age", "i8"), ("phase", "i8")]
+    made = records.subject([*own, *records.info_fields(n_flags, labels=1)])
+    made["start"] = made["state"] = start
+    return made
+
+
+@functools.lru_cache(maxsize=64)
+def shared(rules: tuple[Rules, ...], lengths: tuple[int, ...], flags: tuple[str, ...]) -> tuple[Any, ...]:
+    """Return where each row starts, all phases' outcomes end to end, their flags, and the phases."""
+    distinct = {each: index for index, each in enumerate(dict.fromkeys(rules))}
+    bounds = np.cumsum([0, *(len(each.table.row) for each in distinct)])
+    firsts = np.zeros((len(distinct), *rules[0].table.expected_reward.shape), np.uint32)
+    outcomes = np.zeros(bounds[-1], _OUTCOME)
+    marks = np.zeros((bounds[-1], *record(0, len(flags))["info_flags"].shape[1:]), np.uint8)
+    for each, index in distinct.items():
+        table, own = each.table, slice(bounds[index], bounds[index + 1])
+        firsts[index].flat = own.start + table.first[:-1]
+        part = outcomes[own]
+        part["reward"], part["next_state"], part["terminated"] = (
+            table.reward,
+            table.next_state,
+            table.terminated,
+        )
+        sums = np.cumsum(np.append(0, table.probability))
+        part["threshold"] = sums[1:] - sums[table.first[table.row]]
+        part["threshold"][table.first[1:] - 1] = np.inf  # no draw passes a row's last, however the sum rounds
+        for column, name in enumerate(flags):
+            marks[own, column] = each.events.get(name, False)
+    schedule = np.zeros(len(rules), _PHASE)
+    schedule["end"], schedule["table"] = np.cumsum(lengths), [distinct[each] for each in rules]
+    return firsts, outcomes, marks, schedule
+
+
+@rule
+def restart(env: Any, step: Any) -> None:
+    env.state, env.age, env.phase = env.start, 0, 0
+    step.next_state, env.info_labels[0] = env.state, 0
+    for k in range(len(env.info_flags)):
+        env.info_flags[k] = 0
+
+
+@rule
+def advance(env: Any, shared: Any, step: Any) -> None:
+    firsts, outcomes, marks, schedule = shared
+    phase = schedule[np.uint64(env.phase)]
+    draw = uniform(env)
+    place = np.uint64(firsts[np.uint64(phase.table), np.uint32(env.state), np.uint32(step.action)])
+    place += np.uint64(draw >= outcomes[place].threshold)  # most draws end here, without a branch
+    while draw >= outcomes[place].threshold:
+        place += np.uint64(1)
+    outcome = outcomes[place]
+    step.next_state = env.state = outcome.next_state
+    step.reward, step.duration, step.terminated = outcome.reward, 1.0, outcome.terminated
+    env.info_labels[0] = env.phase  # the one in which the step was taken
+    for k in range(len(env.info_flags)):
+        env.info_flags[k] = marks[place, k]
+    env.age += 1
+    step.truncated = env.age == schedule[-1].end
+    if env.age == phase.end and not step.truncated:
+        env.phase += 1
+
+
+@kernel
+def reset(subjects: Any, shared: Any, steps: Any) -> None:
+    for env, each in zip(subjects, steps):
+        restart(env, each)
+
+
+@kernel
+def step(subjects: Any, shared: Any, steps: Any) -> None:
+    for env, each in zip(subjects, steps):
+        advance(env, shared, each)

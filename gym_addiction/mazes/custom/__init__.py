@@ -1,0 +1,1 @@
+"""Worlds that users build from a table."""
