@@ -6,7 +6,7 @@ import motivlab
 from motivcore.plotting import panels
 from motivlab.analysis import intervals
 from motivlab.analysis.plots import curves
-from motivlab.studies.addiction.populations import WEIGHT_LABEL, long_lives
+from motivlab.studies.addiction.populations import WEIGHT_LABEL, long_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, share_axis
 from motivlab.studies.base import Claim, StudyResult, StudySettings, lies_within, verdict
 
@@ -16,9 +16,9 @@ _PAPER_SUBJECTS = 100
 
 
 def study(settings: StudySettings) -> StudyResult:
-    lives = pd.concat([long_lives(settings, budget) for budget in BUDGETS]).query("window != 'last 1,000'")
-    table = motivlab.summarise(lives, ["window", "planning_budget", "mb_weight"], WITH_COUNT)
-    planners = lives.query("mb_weight == 1").groupby(["planning_budget", "window"])
+    runs = pd.concat([long_runs(settings, budget) for budget in BUDGETS]).query("window != 'last 1,000'")
+    table = motivlab.summarise(runs, ["window", "planning_budget", "mb_weight"], WITH_COUNT)
+    planners = runs.query("mb_weight == 1").groupby(["planning_budget", "window"])
     rows = [planners.get_group((budget, window)) for budget in (50, 500) for window in (EARLY, LATE)]
     small_early, small_late, large_early, large_late = (Share.of(each["addicted"]) for each in rows)
     texts, count = list(map(both, rows)), len(rows[0])

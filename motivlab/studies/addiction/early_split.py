@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 import motivlab
 from motivcore.plotting import band, panels
 from motivlab.analysis.summaries import with_interval
-from motivlab.studies.addiction.populations import SHORT_LIFE, WEIGHTS, short_lives
+from motivlab.studies.addiction.populations import SHORT_RUN, WEIGHTS, short_runs
 from motivlab.studies.addiction.shares import EXTREME, Share, listed, settled
 from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
@@ -15,12 +15,12 @@ _BINS = np.linspace(0, 1, 9)
 
 
 def study(settings: StudySettings) -> StudyResult:
-    lives = short_lives(settings, True).set_index(["mb_weight", "subject"])
+    runs = short_runs(settings, True).set_index(["mb_weight", "subject"])
 
     def window(name: str) -> pd.DataFrame:
-        return lives[lives["window"] == name]
+        return runs[runs["window"] == name]
 
-    whole = window(f"to {SHORT_LIFE}")
+    whole = window(f"to {SHORT_RUN}")
     healthy = whole["healthy_visits"] > whole["addictive_visits"]
     leaning = {
         name: window(name)["healthy_visits"] - window(name)["addictive_visits"]
@@ -51,7 +51,7 @@ def study(settings: StudySettings) -> StudyResult:
         ),
     ]
     group = pd.Series(np.select([whole["addicted"], healthy], ["addicted", "healthy"], "tied"), whole.index)
-    rows = lives[lives["start"] == 0].join(group.rename("group")).reset_index().query("group != 'tied'")
+    rows = runs[runs["start"] == 0].join(group.rename("group")).reset_index().query("group != 'tied'")
     table = motivlab.summarise(rows, ["mb_weight", "group", "stop"], ["preference", "addicted_by_doses"])
     method = (
         f"{len(whole) // len(WEIGHTS)} subjects a weight. Preference is the addictive state's share of "

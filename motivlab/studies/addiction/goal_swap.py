@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 import motivlab
 from motivcore.plotting import COLOURS, band, panels
 from motivlab.analysis.summaries import with_interval
-from motivlab.studies.addiction.populations import LONG_LIFE, WEIGHTS, by_weight, tidy
+from motivlab.studies.addiction.populations import LONG_RUN, WEIGHTS, by_weight, tidy
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, listed, share_axis
 from motivlab.studies.base import Claim, StudyResult, StudySettings, lies_within, verdict
 
@@ -14,7 +14,7 @@ SWAP, _WINDOW = 2_500, 500
 _AGENT = ["planning_budget", "mb_weight"]
 
 
-def _healthy_lives(
+def _healthy_runs(
     settings: StudySettings, swap: bool, budget: int, weights: tuple[float, ...]
 ) -> pd.DataFrame:
     """Return every window of the subjects that took more healthy rewards than doses just before the swap."""
@@ -24,14 +24,14 @@ def _healthy_lives(
         weights,
         "YMaze",
         agent_kwargs={"planning_budget": budget},
-        env_kwargs={"swap_step": SWAP if swap else LONG_LIFE},
-        curve=LONG_LIFE // _WINDOW,
+        env_kwargs={"swap_step": SWAP if swap else LONG_RUN},
+        curve=LONG_RUN // _WINDOW,
     )
-    lives = tidy(result.curve, swap=swap, planning_budget=budget)
+    runs = tidy(result.curve, swap=swap, planning_budget=budget)
     # While the old goal is active, each entry ends in one healthy reward.
-    entries = lives["empty_goal_entries"].where(swap & (lives["stop"] > SWAP), lives["healthy_rewards"])
-    healthy = lives.query(f"stop == {SWAP} and healthy_rewards > doses")[["mb_weight", "subject"]]
-    return lives.assign(old_goal_entries=100 * entries / _WINDOW).merge(healthy)
+    entries = runs["empty_goal_entries"].where(swap & (runs["stop"] > SWAP), runs["healthy_rewards"])
+    healthy = runs.query(f"stop == {SWAP} and healthy_rewards > doses")[["mb_weight", "subject"]]
+    return runs.assign(old_goal_entries=100 * entries / _WINDOW).merge(healthy)
 
 
 def study(settings: StudySettings) -> StudyResult:
@@ -40,12 +40,12 @@ def study(settings: StudySettings) -> StudyResult:
         for swap in (True, False)
         for budget, weights in ((50, WEIGHTS), (100, (1.0,)))
     ]
-    lives = pd.concat([_healthy_lives(settings, *arm) for arm in arms], ignore_index=True)
-    table = motivlab.summarise(lives, ["swap", *_AGENT, "start", "stop"], [*WITH_COUNT, "old_goal_entries"])
+    runs = pd.concat([_healthy_runs(settings, *arm) for arm in arms], ignore_index=True)
+    table = motivlab.summarise(runs, ["swap", *_AGENT, "start", "stop"], [*WITH_COUNT, "old_goal_entries"])
 
-    def turned(weight: float, swap: bool, stop: int = LONG_LIFE, budget: int = 50) -> Share:
+    def turned(weight: float, swap: bool, stop: int = LONG_RUN, budget: int = 50) -> Share:
         where = f"mb_weight == {weight} and swap == {swap} and stop == {stop} and planning_budget == {budget}"
-        return Share.of(lives.query(where)["addicted_by_doses"])
+        return Share.of(runs.query(where)["addicted_by_doses"])
 
     swapped, control = ([turned(weight, swap) for weight in WEIGHTS] for swap in (True, False))
     soon = SWAP + 2 * _WINDOW
@@ -65,7 +65,7 @@ def study(settings: StudySettings) -> StudyResult:
             f"0 to 0.8: {listed(others)}. Criterion: weight 1 is higher than each of these",
             verdict(planner.exceeds(each) for each in (*others, turned(1, False, soon))),
         ),
-        _old_goal_claim(lives.query("swap and mb_weight < 1")),
+        _old_goal_claim(runs.query("swap and mb_weight < 1")),
     ]
     remark = (
         f"Healthy pure planners that end addicted by doses, at budget 50: {swapped[-1]} with the swap and "
@@ -80,9 +80,9 @@ def study(settings: StudySettings) -> StudyResult:
     return StudyResult("Figure 8: the healthy goal moves", method, table, _draw(table), claims, [remark])
 
 
-def _old_goal_claim(lives: pd.DataFrame) -> Claim:
+def _old_goal_claim(runs: pd.DataFrame) -> Claim:
     # Weights share their seeds, so each seed counts once.
-    entries = lives.pivot_table(index="subject", columns="stop", values="old_goal_entries")
+    entries = runs.pivot_table(index="subject", columns="stop", values="old_goal_entries")
     before, *after = (entries[SWAP + windows * _WINDOW] for windows in range(4))
     changes = pd.concat([each - before for each in after], keys=range(3), names=["window"])
     summary = motivlab.summarise(changes.rename("change").reset_index(), ["window"], ["change"])

@@ -11,13 +11,13 @@ from motivlab.studies.base import StudySettings
 
 WEIGHTS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 WEIGHT_LABEL = "model-based weight"
-SHORT_LIFE, LONG_LIFE = 1_050, 10_000
-CHECKPOINTS = range(50, SHORT_LIFE + 1, 50)
+SHORT_RUN, LONG_RUN = 1_050, 10_000
+CHECKPOINTS = range(50, SHORT_RUN + 1, 50)
 LONG_WINDOWS = {
     "0-1,000": (0, 1_000),
     "900-1,000": (900, 1_000),
-    "9,900-10,000": (9_900, LONG_LIFE),
-    "last 1,000": (9_000, LONG_LIFE),
+    "9,900-10,000": (9_900, LONG_RUN),
+    "last 1,000": (9_000, LONG_RUN),
 }
 
 
@@ -40,30 +40,30 @@ def tidy(table: pd.DataFrame, **labels: Any) -> pd.DataFrame:
 
 
 @functools.lru_cache(maxsize=2)
-def short_lives(settings: StudySettings, drug_pays: bool) -> pd.DataFrame:
-    """The paper's basic life, or one that stays safe. Most windows run from birth to a checkpoint."""
-    windows = {f"to {stop}": (0, stop) for stop in CHECKPOINTS} | {"from 300": (300, SHORT_LIFE)}
-    options = {} if drug_pays else {"phases": [("safe", SHORT_LIFE)]}
+def short_runs(settings: StudySettings, drug_pays: bool) -> pd.DataFrame:
+    """The paper's basic run, or one that stays safe. Most windows run from the start to a checkpoint."""
+    windows = {f"to {stop}": (0, stop) for stop in CHECKPOINTS} | {"from 300": (300, SHORT_RUN)}
+    options = {} if drug_pays else {"phases": [("safe", SHORT_RUN)]}
     result = by_weight(settings, settings.size(900, 48), env_kwargs=options, windows=windows)
     return tidy(result.windows, drug_pays=drug_pays)
 
 
 @functools.lru_cache(maxsize=64)
-def _long_lives(settings: StudySettings, weight: float, budget: int, safe_steps: int) -> pd.DataFrame:
+def _long_runs(settings: StudySettings, weight: float, budget: int, safe_steps: int) -> pd.DataFrame:
     return by_weight(
         settings,
         settings.size(100, 4),
         [weight],
         agent_kwargs={"planning_budget": budget},
-        env_kwargs={"safe_steps": safe_steps, "addictive_steps": LONG_LIFE - safe_steps},
+        env_kwargs={"safe_steps": safe_steps, "addictive_steps": LONG_RUN - safe_steps},
         windows=LONG_WINDOWS,
     ).windows
 
 
-def long_lives(
+def long_runs(
     settings: StudySettings, budget: int = 50, safe_steps: int = 50, weights: Sequence[float] = WEIGHTS
 ) -> pd.DataFrame:
-    lives = pd.concat(
-        [_long_lives(settings, weight, budget, safe_steps) for weight in weights], ignore_index=True
+    runs = pd.concat(
+        [_long_runs(settings, weight, budget, safe_steps) for weight in weights], ignore_index=True
     )
-    return tidy(lives, planning_budget=budget, safe_steps=safe_steps)
+    return tidy(runs, planning_budget=budget, safe_steps=safe_steps)

@@ -1,4 +1,4 @@
-"""Figure 4: very long lives of purely model-free agents."""
+"""Figure 4: very long runs of purely model-free agents."""
 
 from itertools import pairwise
 
@@ -13,22 +13,22 @@ from motivlab.studies.addiction.populations import by_weight
 from motivlab.studies.addiction.shares import EXTREME, MEASURES, WITH_COUNT, Share, both, settled, share_axis
 from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
-LIFE = 200_000
-_EDGES = (0, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000, *range(90_000, LIFE + 1, 10_000))
-_SNAPSHOTS = (1_000, 10_000, 100_000, LIFE)
+RUN = 200_000
+_EDGES = (0, 100, 200, 500, 1_000, 2_000, 5_000, 10_000, 20_000, 50_000, *range(90_000, RUN + 1, 10_000))
+_SNAPSHOTS = (1_000, 10_000, 100_000, RUN)
 
 
 def study(settings: StudySettings) -> StudyResult:
     windows = {f"{start:,}-{stop:,}": (start, stop) for start, stop in pairwise(_EDGES)}
-    life = {"addictive_steps": LIFE - 50}
-    lives = by_weight(settings, settings.size(100, 16), [0.0], env_kwargs=life, windows=windows).windows
+    run = {"addictive_steps": RUN - 50}
+    runs = by_weight(settings, settings.size(100, 16), [0.0], env_kwargs=run, windows=windows).windows
 
     def until(stop: int) -> pd.DataFrame:
-        return lives[lives["stop"] == stop].set_index("subject")
+        return runs[runs["stop"] == stop].set_index("subject")
 
     early = until(10_000)
     addicted, split = early["addicted"], settled(early)
-    later, last = until(100_000)[addicted], until(LIFE)[addicted]
+    later, last = until(100_000)[addicted], until(RUN)[addicted]
     claims = [
         Claim(
             "Model-free agents form two groups",
@@ -45,25 +45,23 @@ def study(settings: StudySettings) -> StudyResult:
             verdict([Share.of(~last["addicted"]).is_most()]),
         ),
     ]
-    table = motivlab.summarise(lives, ["start", "stop"], [*WITH_COUNT, "preference"])
+    table = motivlab.summarise(runs, ["start", "stop"], [*WITH_COUNT, "preference"])
     method = (
         f"{len(early)} subjects of weight 0. Each measure covers the steps since the point before, so a past "
         "addiction doesn't hide a recovery. Bands are 95% intervals."
     )
-    more = {"subjects": lives[["subject", "start", "stop", "preference", *MEASURES]]}
-    return StudyResult(
-        "Figure 4: slow recovery", method, table, _draw(lives, table), claims, more_tables=more
-    )
+    more = {"subjects": runs[["subject", "start", "stop", "preference", *MEASURES]]}
+    return StudyResult("Figure 4: slow recovery", method, table, _draw(runs, table), claims, more_tables=more)
 
 
-def _draw(lives: pd.DataFrame, table: pd.DataFrame) -> Figure:
+def _draw(runs: pd.DataFrame, table: pd.DataFrame) -> Figure:
     figure, axes = panels(2, 4, width=2.6, height=2.9)
     grid = axes[0].get_subplotspec().get_gridspec()
     for first in (0, 2):  # the upper panels are twice as wide
         axes[first + 1].remove()
         axes[first].set_subplotspec(grid[0, first : first + 2])
         axes[first].set(xscale="log", xlabel="step")
-    preferences = lives.pivot(index="stop", columns="subject", values="preference")
+    preferences = runs.pivot(index="stop", columns="subject", values="preference")
     axes[0].plot(preferences.index, preferences.to_numpy(), color="black", alpha=0.15, linewidth=0.8)
     axes[0].set_ylabel("each subject's preference")
     for measure, label in MEASURES.items():

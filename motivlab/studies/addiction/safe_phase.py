@@ -5,7 +5,7 @@ import pandas as pd
 import motivlab
 from motivcore.plotting import panels
 from motivlab.analysis.plots import curves
-from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_lives
+from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, listed, share_axis
 from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
@@ -13,11 +13,11 @@ SAFE_STEPS = (50, 200, 1_000)
 
 
 def study(settings: StudySettings) -> StudyResult:
-    runs = [long_lives(settings, 50, safe) for safe in SAFE_STEPS]
-    runs += [long_lives(settings, 100, safe, weights=[1.0]) for safe in SAFE_STEPS]
-    lives = pd.concat(runs).query("window == 'last 1,000'")
+    runs = [long_runs(settings, 50, safe) for safe in SAFE_STEPS]
+    runs += [long_runs(settings, 100, safe, weights=[1.0]) for safe in SAFE_STEPS]
+    runs = pd.concat(runs).query("window == 'last 1,000'")
     keys = ["planning_budget", "mb_weight", "safe_steps"]
-    table, groups = motivlab.summarise(lives, keys, WITH_COUNT), lives.groupby(keys)
+    table, groups = motivlab.summarise(runs, keys, WITH_COUNT), runs.groupby(keys)
     short, long = (
         [Share.of(groups.get_group((50, weight, safe))["addicted"]) for weight in WEIGHTS]
         for safe in (50, 1_000)

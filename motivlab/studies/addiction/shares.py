@@ -61,7 +61,7 @@ def settled(rows: pd.DataFrame) -> Share:
 
 
 def unvisited(rows: pd.DataFrame) -> str:
-    return f"{rows['neither_visited'].sum():,} of {len(rows):,} lives visited neither state"
+    return f"{rows['neither_visited'].sum():,} of {len(rows):,} runs visited neither state"
 
 
 def share_axis(axes: Axes, label: str) -> None:

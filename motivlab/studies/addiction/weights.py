@@ -5,14 +5,14 @@ import pandas as pd
 import motivlab
 from motivcore.plotting import panels
 from motivlab.analysis.plots import curves
-from motivlab.studies.addiction.populations import SHORT_LIFE, WEIGHT_LABEL, WEIGHTS, short_lives
+from motivlab.studies.addiction.populations import SHORT_RUN, WEIGHT_LABEL, WEIGHTS, short_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, percent, share_axis, unvisited
 from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
 
 def study(settings: StudySettings) -> StudyResult:
     drug, control = (
-        short_lives(settings, pays).query(f"window == 'to {SHORT_LIFE}'") for pays in (True, False)
+        short_runs(settings, pays).query(f"window == 'to {SHORT_RUN}'") for pays in (True, False)
     )
     table = motivlab.summarise(pd.concat([drug, control]), ["drug_pays", "mb_weight"], WITH_COUNT)
     habit, *middle, planner = (Share.of(rows["addicted"]) for _, rows in drug.groupby("mb_weight"))
@@ -33,12 +33,12 @@ def study(settings: StudySettings) -> StudyResult:
         share_axis(each, label)
         each.set(xlabel=WEIGHT_LABEL, ylim=(0, 0.8))
     method = (
-        f"{len(drug) // len(WEIGHTS)} subjects a weight, over whole lives of 1,050 steps, with 95% intervals."
+        f"{len(drug) // len(WEIGHTS)} subjects a weight, over whole runs of 1,050 steps, with 95% intervals."
     )
     return StudyResult("Figure 5: the balance of habit and planning", method, table, figure, [claim], remarks)
 
 
-def _describe(lives: pd.DataFrame) -> str:
-    shares = lives.groupby("mb_weight")[list(MEASURES)].mean()
+def _describe(runs: pd.DataFrame) -> str:
+    shares = runs.groupby("mb_weight")[list(MEASURES)].mean()
     addicted, by_doses = (", ".join(map(percent, shares[measure])) for measure in MEASURES)
     return f"Addicted at weights 0 to 1: {addicted}; by doses: {by_doses}"
