@@ -54,7 +54,7 @@ def test_learning_curves_add_up_to_the_life(compared):
 
 
 def test_an_env_without_a_ceiling_is_compared_without_a_score():
-    result = motivlab.compare("FrozenLake-v1", ["random", "q-learning"], subjects=2, steps=200)
+    result = motivlab.compare("CartPole-v1", ["random"], subjects=2, steps=200)
     assert "score" not in result.subjects
     assert "no score" in result.notes[0]
 

@@ -29,7 +29,7 @@ COLLECTION = Collection(
         "The paper names budgets 50 and 500 for Figure 6; 100 and 200 are this project's choice, as is "
         "Figure 8's population size.",
         "After the swap a pure planner waits at the old goal until its model has forgotten the reward there. "
-        "That takes about 1,800 steps here, where probabilities under 1e-8 are dropped; the paper states no such "
-        "floor, and with none the planner would never leave.",
+        "That takes about 1,800 steps here, where probabilities under 1e-8 are dropped; the paper states no "
+        "such floor, and with none the planner would never leave.",
     ),
 )
