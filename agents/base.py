@@ -1,6 +1,7 @@
 """The agent API: two methods to write, and small optional protocols beside them."""
 
 import inspect
+import reprlib
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
 from dataclasses import InitVar, field
@@ -13,7 +14,7 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from motivcore import checks, parameters
+from motivcore import checks, display, parameters
 from motivcore.kernels import AgentKernels, batched, is_batched
 from motivcore.parameters import Parameter
 from motivcore.parameters import parameter as parameter
@@ -216,6 +217,20 @@ class Agent(_Declaring):
             return choose(observation), None
         actions = [choose(each) for each in observation]
         return (actions if isinstance(self.action_space, gym.spaces.Tuple) else np.array(actions)), None
+
+    def _arguments(self) -> dict[str, Any]:
+        """Return the present value of each argument of the constructor that is kept under its own name."""
+        names = list(checks.parameters(type(self)))[1:]
+        return {name: getattr(self, name) for name in names if hasattr(self, name)}
+
+    def __repr__(self) -> str:
+        arguments = ", ".join(f"{name}={reprlib.repr(value)}" for name, value in self._arguments().items())
+        return f"{type(self).__name__}({arguments})"
+
+    def _repr_html_(self) -> str:
+        rows = self._arguments().items()
+        described = [(name, reprlib.repr(value), self._parameters.get(name, "")) for name, value in rows]
+        return display.html_list(type(self).__name__, described)
 
 
 @runtime_checkable

@@ -27,7 +27,7 @@ def save(agent: Any, path: str | Path, attributes: Iterable[str]) -> None:
     for each in taken:
         if each.default is each.empty and each.kind is not each.VAR_KEYWORD and not hasattr(agent, each.name):
             raise checks.InputError(f"To be saved, {kind.__name__} must keep {each.name} as self.{each.name}")
-    arguments = [each.name for each in taken if hasattr(agent, each.name)]
+    arguments = list(agent._arguments())
     arrays: dict[str, Any] = {name: agent.memory[name] for name in agent.memory.dtype.names}
     values = {name: _encoded(agent, name, arrays) for name in dict.fromkeys([*arguments, *attributes])}
     header = {

@@ -2,6 +2,7 @@
 
 import functools
 import operator
+import reprlib
 import struct
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn, Self
@@ -9,7 +10,7 @@ from typing import Any, NoReturn, Self
 import gymnasium as gym
 import numpy as np
 
-from motivcore import checks, records, streams
+from motivcore import checks, display, records, streams
 from motivcore.kernels import EnvKernels, Lone, batched
 from motivcore.tasks import TIMING_KEYS
 
@@ -94,6 +95,25 @@ class KernelEnv(gym.Env[Any, Any]):
     def _refuse_step(self) -> NoReturn:
         when = "after the episode's end" if self._started else "before reset()"
         raise gym.error.ResetNeeded(f"step() was called {when}; call reset() first")
+
+    def _outline(self) -> tuple[str, dict[str, object]]:
+        steps, seconds = self.episode_steps, self.episode_seconds
+        facts: dict[str, object] = {"observations": self.observation_space, "actions": self.action_space}
+        if steps or seconds:
+            facts["episode"] = f"{steps:,} steps" if steps else f"{seconds:,.12g} s"
+        if self.spec and self.spec.kwargs:
+            facts["made with"] = ", ".join(
+                f"{key}={reprlib.repr(each)}" for key, each in self.spec.kwargs.items()
+            )
+        return self.spec.id if self.spec else type(self).__name__, facts
+
+    def __repr__(self) -> str:
+        name, facts = self._outline()
+        return f"<{name}: {'; '.join(f'{key} {value}' for key, value in facts.items())}>"
+
+    def _repr_html_(self) -> str:
+        name, facts = self._outline()
+        return display.html_list(name, [*facts.items(), ("flags in info", ", ".join(self.info_flags))])
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name not in self._BOUND}

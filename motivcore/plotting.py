@@ -1,7 +1,7 @@
 """One look for every figure. Figures are made without pyplot, so they need no screen and hold no state."""
 
 import io
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -19,6 +19,17 @@ class _Figure(Figure):
         image = io.BytesIO()
         self.savefig(image, format="png")
         return image.getvalue()
+
+    def show(self, warn: bool = True) -> None:
+        """Hand the figure to pyplot, which opens a window or draws it in the notebook."""
+        from matplotlib import pyplot
+
+        def this_one(**options: Any) -> Figure:
+            return self
+
+        if not (self.canvas.manager and pyplot.fignum_exists(self.canvas.manager.num)):
+            pyplot.figure(FigureClass=cast(Any, this_one))
+        pyplot.show()
 
 
 def panels(

@@ -9,8 +9,9 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
+from motivcore.display import Displayed
 from motivcore.tasks import EventTable
-from motivlab.analysis import summaries
+from motivlab.analysis import summaries, tables
 from motivlab.analysis.columns import COUNT, Tables, as_column, length, stack
 from motivlab.analysis.measures import attach, described, headline
 
@@ -18,10 +19,11 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 SMALL_TABLES = ("subjects", "windows", "curve")
+_MOST_ROWS_SHOWN = 60
 
 
 @dataclass(repr=False, eq=False)
-class Result:
+class Result(Displayed):
     """Tidy tables, each with a column for everything varied. A table that wasn't asked for is empty."""
 
     subjects: pd.DataFrame  # one row a subject
@@ -104,8 +106,19 @@ class Result:
     def _headline(self, rows: pd.DataFrame) -> list[str]:
         return headline(rows, self.settings["task"], self.varied)
 
-    def __repr__(self) -> str:
-        return "\n".join([summaries.readable(self.summary()).to_string(index=False), *self.notes])
+    def to_latex(self, *measures: str, table: str = "subjects") -> str:
+        """Return `summary` as a paper's table, each mean with its interval. It needs the package booktabs."""
+        return tables.as_latex(summaries.readable(self.summary(*measures, table=table)))
+
+    def to_markdown(self, *measures: str, table: str = "subjects") -> str:
+        """Return `summary` as a Markdown table, each mean with its interval."""
+        return tables.as_markdown(summaries.readable(self.summary(*measures, table=table)))
+
+    def _shown(self) -> list[Any]:
+        summary = self.summary()
+        more = [f"... and {len(summary) - _MOST_ROWS_SHOWN:,} more conditions in .summary()"]
+        shown = summaries.readable(summary.head(_MOST_ROWS_SHOWN))
+        return [shown, *more * (len(summary) > _MOST_ROWS_SHOWN), *self.notes]
 
 
 def labelled(labels: Sequence[Mapping[str, Any]], parts: Sequence[tuple[int, Any]]) -> pd.DataFrame:
@@ -114,10 +127,10 @@ def labelled(labels: Sequence[Mapping[str, Any]], parts: Sequence[tuple[int, Any
         return pd.DataFrame()
     cells = np.repeat([index for index, _ in parts], [length(table) for _, table in parts])
     varied = {name: as_column([each[name] for each in labels])[cells] for name in labels[0]}
-    tables = [table for _, table in parts]
+    pieces = [table for _, table in parts]
     rest = {
         name: column.astype(np.int64) if column.dtype == COUNT else column
-        for name, column in stack(tables, absent_flags="step" in tables[0]).items()
+        for name, column in stack(pieces, absent_flags="step" in pieces[0]).items()
         if name not in varied
     }
     return pd.DataFrame(varied | rest, copy=False)
@@ -127,7 +140,7 @@ def assemble(
     labels: Sequence[Mapping[str, Any]], parts: Sequence[tuple[int, Tables]], settings: dict[str, Any]
 ) -> Result:
     subjects, windows, curve, steps = (
-        labelled(labels, [(index, tables[name]) for index, tables in parts if name in tables])
+        labelled(labels, [(index, part[name]) for index, part in parts if name in part])
         for name in (*SMALL_TABLES, "steps")
     )
     return Result(subjects, windows, curve, settings, None if steps.empty else partial(pd.DataFrame, steps))

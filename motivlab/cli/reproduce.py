@@ -24,16 +24,12 @@ def reproduce(
 ) -> None:
     """Run the papers' studies, and write a report that sets each claim beside what was measured."""
     from motivlab import report, studies
-    from motivlab.analysis.tables import show
     from motivlab.studies.base import StudySettings
 
     chosen, label = studies.select(names or studies.PAPERS), "+".join(sorted(set(names or ["papers"])))
     page, parts = report.write(chosen, StudySettings(quick, seed, workers), out, label[:_LONGEST_LABEL])
-    if not (claims := report.claims(parts)).empty:
-        show(claims, lines=True)
-    for part in parts:
-        for remark in part.result.remarks:
-            print(f"{part.name}: {remark}")
+    for line in report.one_line_each(parts):
+        print(line)
     if quick:
         print("These are small samples. Leave out --quick for figures to quote.")
     if page.parent != out:

@@ -46,7 +46,7 @@ def write(
         earlier = EarlierReport(folder)
     earlier.adopt()
     output = Output(folder)
-    output.claim(PAGE, CLAIMS, *(f"{name}.{kind}" for name in names for kind in ("csv", "png")))
+    output.claim(PAGE, CLAIMS, *(f"{name}.{kind}" for name in names for kind in ("csv", "png", "pdf")))
     parts = []
     for name, collection, study in studies:
         began = time.monotonic()
@@ -61,6 +61,18 @@ def write(
 def claims(parts: Sequence[Part]) -> pd.DataFrame:
     rows = [(part.name, *map(str, claim)) for part in parts for claim in part.result.claims]
     return pd.DataFrame(rows, columns=["study", *Claim._fields])
+
+
+def one_line_each(parts: Sequence[Part]) -> list[str]:
+    """Give each claim's verdict. A study that tests no paper's claim gives its title."""
+    rows = [
+        (part.name, verdict, text)
+        for part in parts
+        for verdict, text in [(each.verdict, each.claim) for each in part.result.claims]
+        or [("see the report", part.result.title)]
+    ]
+    widths = [max(len(row[column]) for row in rows) for column in (0, 1)]
+    return [f"{name:{widths[0]}}  {verdict:{widths[1]}}  {text}" for name, verdict, text in rows]
 
 
 def _save(
@@ -79,10 +91,11 @@ def _save(
             write_csv(table.assign(**{QUICK_COLUMN: True}) if settings.quick else table, scratch)
         return name
 
-    images, tables = {}, {}
+    images, pdfs, tables = {}, {}, {}
     for name, _, result in parts:
         notice = QUICK_NOTICE if settings.quick else None
         images[name] = pages.write_figure(output, free(f"{name}.png"), result.figure, notice)
+        pdfs[name] = pages.write_pdf(output, free(f"{name}.pdf"), result.figure)
         own = {name: result.table} | {f"{name}-{more}": table for more, table in result.more_tables.items()}
         tables[name] = [save_table(f"{stem}.csv", table) for stem, table in own.items()]
     save_table(CLAIMS, claims(parts))
@@ -94,6 +107,7 @@ def _save(
         collections=collections,
         parts=parts,
         images=images,
+        pdfs=pdfs,
         tables=tables,
         settings=settings,
         quick_notice=QUICK_NOTICE,

@@ -22,7 +22,7 @@ class EarlierReport:
             page = ""
         self.is_quick = '<p class="notice">This is a quick run' in page
         self.studies: list[str] = re.findall(r'<h3 id="([\w-]+)">', page)
-        tables = re.findall(r'<a href="([\w-]+\.csv)">', page)
+        tables = re.findall(r'<a href="([\w-]+\.(?:csv|pdf))">', page)
         self.files: list[str] = [CLAIMS, *tables, *(f"{name}.png" for name in self.studies)]
 
     def adopt(self) -> None:

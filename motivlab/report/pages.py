@@ -38,3 +38,10 @@ def write_figure(output: Output, name: str, figure: Figure, notice: str | None =
     with output.writing(name) as scratch:
         scratch.write_bytes(png.getvalue())
     return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+
+
+def write_pdf(output: Output, name: str, figure: Figure) -> str:
+    """Save a figure for a paper, and return the file's name. With no date, equal figures are equal files."""
+    with output.writing(name) as scratch:
+        figure.savefig(scratch, format="pdf", bbox_inches="tight", metadata={"CreationDate": None})
+    return name

@@ -10,8 +10,6 @@ from typing import Any
 import gymnasium as gym
 from gymnasium.envs.registration import EnvSpec, load_env_creator
 
-import gym_addiction  # noqa: F401  (registers the ids)
-import gym_vigor  # noqa: F401
 from agents.base import Env
 from motivcore import checks, registration
 
