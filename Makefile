@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: reproduce test lint benchmark
+.PHONY: reproduce test lint benchmark reference
 
 reproduce: .venv/installed
 	$(BIN)/motivlab reproduce
@@ -17,6 +17,9 @@ lint: .venv/installed-dev
 
 benchmark: .venv/installed-dev
 	$(BIN)/python -m benchmarks
+
+reference: .venv/installed
+	$(BIN)/python docs/write_reference.py
 
 $(BIN)/python:
 	$(PYTHON) -m venv .venv
