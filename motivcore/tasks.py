@@ -39,16 +39,28 @@ def per(count: Any, whole: Any) -> Any:
 
 
 class Measure(NamedTuple):
-    """How a column of the results is summarised and shown."""
+    """How a column of the results is summarised and shown.
 
-    low: float | None = None  # the least possible value, which no interval passes
+    Args:
+        low: The least possible value, which no interval passes.
+        high: The greatest.
+        signed: Whether it can be negative, even if no subject's is.
+        beside: A measure without which this one would mislead, and which is plotted with it.
+        histogram: The graded measure whose histogram stands for this yes-or-no one.
+        plotted: Whether, if it is a headline measure, the default figure has it.
+        counted: Whether tables give the number of subjects for which it holds, and not their share.
+        note: Words that follow "For 3 of 20 subjects" in a result's notes.
+        noted_at: The value of the measure for which that note is made.
+    """
+
+    low: float | None = None
     high: float | None = None
-    signed: bool = False  # it can be negative, even if no subject's is
-    beside: str | None = None  # a measure without which this one would mislead, and which is plotted with it
-    histogram: str | None = None  # the graded measure whose histogram stands for this yes-or-no one
-    plotted: bool = True  # if it is a headline measure, the default figure has it
-    counted: bool = False  # tables give the number of subjects for which it holds, and not their share
-    note: str | None = None  # follows "For 3 of 20 subjects", where the measure equals `noted_at`
+    signed: bool = False
+    beside: str | None = None
+    histogram: str | None = None
+    plotted: bool = True
+    counted: bool = False
+    note: str | None = None
     noted_at: float = 1
 
 
@@ -57,11 +69,17 @@ NO_EVENT = "none"  # the one row of a session in which nothing happened
 
 
 class EventTable(NamedTuple):
-    """How recorded steps become a table with one row an event."""
+    """How recorded steps become a table with one row an event.
 
-    names: Mapping[str, str]  # each flag's event; simultaneous events come in this order
-    time: str | None = None  # the number in `info` that is the session's clock; by default the run's own
-    session: str | None = None  # the number in `info` that says which session it is
+    Args:
+        names: Each flag's event. Simultaneous events come in this order.
+        time: The number in `info` that is the session's clock. By default it is the run's own.
+        session: The number in `info` that says which session it is.
+    """
+
+    names: Mapping[str, str]
+    time: str | None = None
+    session: str | None = None
 
     def from_steps(self, steps: Any) -> Any:
         """An event happens when its step's latency, if it has one, has passed. Each session starts at 0."""

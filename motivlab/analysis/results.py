@@ -24,11 +24,18 @@ _MOST_ROWS_SHOWN = 60
 
 @dataclass(repr=False, eq=False)
 class Result(Displayed):
-    """Tidy tables, each with a column for everything varied. A table that wasn't asked for is empty."""
+    """Tidy tables, each with a column for everything varied. A table that wasn't asked for is empty.
 
-    subjects: pd.DataFrame  # one row a subject
-    windows: pd.DataFrame  # one row a subject and phase or window
-    curve: pd.DataFrame  # one row a subject and point of the learning curve
+    Args:
+        subjects: One row a subject.
+        windows: One row a subject and phase or window.
+        curve: One row a subject and point of the learning curve.
+        settings: The resolved parameters, the seed and the versions of packages.
+    """
+
+    subjects: pd.DataFrame
+    windows: pd.DataFrame
+    curve: pd.DataFrame
     settings: dict[str, Any]
     read_steps: Callable[[], pd.DataFrame] | None = None
     remarks: list[str] = field(default_factory=list)
