@@ -160,6 +160,7 @@ class DiscreteVectorEnv(KernelVectorEnv):
         single, kind = self.single, self._kernels.records.dtype
         self._texts = {key: np.array(texts, object) for key, texts in single.info_labels.items()}
         self._masks = [f"_{key}" for key in (*single.info_flags, *single.info_labels, *single.info_numbers)]
+        self._all_present = np.ones((len(self._masks), self.num_envs), bool)
         self._n_actions = int(single.action_space.n)
         self._flags_shape = self.num_envs, *kind["info_flags"].shape
 
@@ -184,7 +185,7 @@ class DiscreteVectorEnv(KernelVectorEnv):
                 f"actions[{invalid}] must be from 0 to {self._n_actions - 1}; got {given[invalid]}"
             )
         info = self._info(flags)
-        info.update(zip(self._masks, np.ones((len(self._masks), count), bool)))
+        info.update(zip(self._masks, self._all_present.copy()))
         if stepped is not None:
             info["duration"], info["_duration"] = self._steps["duration"].copy(), stepped
         return states, rewards, terminated, truncated, info

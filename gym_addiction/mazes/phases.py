@@ -138,7 +138,7 @@ def _phase(given: PhaseLike, kind: Any) -> Any:
 def numbered(names: Iterable[str], contents: Iterable[Hashable]) -> list[str]:
     """Tell apart phases that have one name and different contents: "safe", "safe 2" and so on."""
     pairs, taken, counts = list(zip(names, contents)), set(), dict[str, int]()
-    found = {}
+    found: dict[tuple[str, Hashable], str] = {}
     for name, content in dict.fromkeys(pairs):
         own = name
         while own in taken:

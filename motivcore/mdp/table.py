@@ -50,7 +50,7 @@ class Table:
     @cached_property
     def first(self) -> NDArray[np.intp]:
         """Where each row starts, and then where the last ends."""
-        return np.append(0, np.bincount(self.row, minlength=self.n_states * self.n_actions).cumsum())
+        return np.bincount(self.row + 1, minlength=self.n_states * self.n_actions + 1).cumsum()
 
     @cached_property
     def expected_reward(self) -> NDArray[np.float64]:
@@ -83,12 +83,12 @@ class Table:
         """Return this table with each row that the other has taken from the other."""
         kept = np.append(~np.isin(self.row, rows.row), rows.probability > 0)
         order = np.flatnonzero(kept)[np.argsort(np.append(self.row, rows.row)[kept], kind="stable")]
-        columns = [np.append(getattr(self, name), getattr(rows, name))[order] for name in _COLUMNS]
+        columns = {name: np.append(getattr(self, name), getattr(rows, name))[order] for name in _COLUMNS}
         events = {
             name: np.append(self.happens(name), rows.happens(name))[order]
             for name in {**self.events, **rows.events}
         }
-        return Table(self.n_states, self.n_actions, *columns[:5], events=events)  # type: ignore[misc]
+        return Table(self.n_states, self.n_actions, **columns, events=events)
 
     def happens(self, event: str) -> Mask:
         return self.events[event] if event in self.events else np.zeros(len(self.row), bool)

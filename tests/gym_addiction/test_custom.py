@@ -65,6 +65,9 @@ def test_numbers_from_1_give_the_same_world():
     "saved",
     [
         TOWN.encode("utf-16"),
+        TOWN.replace("office,work", "office,work.")
+        .replace("5,addictive,dose", "5,addictive,\uff44ose")
+        .encode(),
         TOWN.replace(",", ";").replace(".", ",").replace("\n", "\r\n").encode("utf-8-sig"),
         (
             "My town\n\n" + TOWN.replace("next_state", "Next State").replace("\nhigh", "\n,,,\n High ")

@@ -33,26 +33,26 @@ def shared(rules: tuple[Rules, ...], lengths: tuple[int, ...], flags: tuple[str,
     """Return where each row starts, all phases' outcomes end to end, their flags, and the phases."""
     distinct = {each: index for index, each in enumerate(dict.fromkeys(rules))}
     bounds = np.cumsum([0, *(len(each.table.row) for each in distinct)])
-    firsts = np.zeros((len(distinct), *rules[0].table.expected_reward.shape), np.uint32)
+    firsts = np.zeros((len(distinct), rules[0].table.n_states, rules[0].table.n_actions), np.uint32)
     outcomes = np.zeros(bounds[-1], _OUTCOME)
     marks = np.zeros((bounds[-1], *record(0, len(flags))["info_flags"].shape[1:]), np.uint8)
     for each, index in distinct.items():
         table, own = each.table, slice(bounds[index], bounds[index + 1])
-        firsts[index].flat = own.start + table.first[:-1]
+        firsts[index] = own.start + table.first[:-1].reshape(table.n_states, -1)
         part = outcomes[own]
         part["reward"], part["next_state"], part["terminated"] = (
             table.reward,
             table.next_state,
             table.terminated,
         )
-        sums = np.cumsum(np.append(0, table.probability))
+        sums = np.concatenate([[0], table.probability.cumsum()])
         part["threshold"] = sums[1:] - sums[table.first[table.row]]
         part["threshold"][table.first[1:] - 1] = np.inf  # no draw passes a row's last, however the sum rounds
         for column, name in enumerate(flags):
             marks[own, column] = each.events.get(name, False)
     schedule = np.zeros(len(rules), _PHASE)
     schedule["end"], schedule["table"] = np.cumsum(lengths), [distinct[each] for each in rules]
-    return firsts, outcomes, marks, schedule
+    return firsts, outcomes, marks.view("<u8"), schedule
 
 
 @rule
@@ -76,8 +76,10 @@ def advance(env: Any, shared: Any, step: Any) -> None:
     step.next_state = env.state = outcome.next_state
     step.reward, step.duration, step.terminated = outcome.reward, 1.0, outcome.terminated
     env.info_labels[0] = env.phase  # the one in which the step was taken
-    for k in range(len(env.info_flags)):
-        env.info_flags[k] = marks[place, k]
+    for word in range(len(env.info_flags) // 8):  # the compiler copies these eight at once
+        eight = marks[place, word]
+        for k in range(8):
+            env.info_flags[8 * word + k] = np.uint8(eight >> np.uint64(8 * k))
     env.age += 1
     step.truncated = env.age == schedule[-1].end
     if env.age == phase.end and not step.truncated:

@@ -5,6 +5,7 @@ import hashlib
 import os
 import pickle
 import re
+import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -69,7 +70,8 @@ def _from_frame(pickled: bytes, decimal: str | None) -> Transitions:
 
 def label(name: object) -> str:
     """Reduce a state's, action's or phase's name to what tells it from others."""
-    text = sheets.tidy(name).casefold()
+    text = unicodedata.normalize("NFKC", sheets.tidy(name)).casefold()
+    text = text.rstrip(".") or text
     return str(int(re.split("[.,]", text)[0])) if re.fullmatch(_WHOLE, text) else text
 
 
@@ -122,8 +124,8 @@ def _events(sheet: Sheet) -> dict[str, Mask]:
     names, listed = {name: name for name in COUNTS}, dict[str, list[int]]()
     for code, cell in enumerate(spellings):
         for each in map(sheets.tidy, re.split("[;,|]", cell)):
-            if key(each) not in ("", "none"):
-                name = names.setdefault(key(each), f"info_{each}" if each in _TAKEN else each)
+            if key(label(each)) not in ("", "none"):
+                name = names.setdefault(key(label(each)), f"info_{each}" if each in _TAKEN else each)
                 listed.setdefault(name, []).append(code)
     checks.integer("The number of rows times that of event names", len(codes) * len(listed), 0, MAX_FLAGS)
     return {name: np.isin(codes, own) for name, own in listed.items()}

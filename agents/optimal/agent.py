@@ -1,4 +1,4 @@
-"""The ceiling in a discrete world: agents that are told its table, and follow the best long-run policy."""
+"""Agents that are told a world's table, and follow the policy with the best long-run reward rate."""
 
 import contextlib
 import functools
@@ -10,6 +10,7 @@ import numpy as np
 
 from agents.base import Agent, Env, Transition
 from agents.discrete import DiscreteAgent, discrete_sizes
+from agents.optimal.audit import Audit
 from motivcore.checks import InputError
 from motivcore.jit import kernel
 from motivcore.kernels import AgentKernels, batched
@@ -18,7 +19,6 @@ from motivcore.mdp.table import Table, checked_row, row_of, staying
 from motivcore.tasks import TRIAL_ENDED, Measure, Task
 
 _ROWS_A_STEP = 256  # a larger P is compared whole only every few steps
-_EVIDENCE = math.log(1e12)  # a true row is rejected with a probability under 1e-12, however long the run
 
 
 @kernel
@@ -116,8 +116,7 @@ class OptimalTableAgent(Agent):
         self._every = math.ceil(len(self._states) * len(self._actions) / _ROWS_A_STEP)
         self.contradiction = ""  # the first that was seen
         self._P: dict[int, dict[int, list[Any]]] = {}
-        self._seen: dict[Any, tuple[Counter[Any], list[float]]] = {}
-        self._firsts, self._age, self._duration = Counter[int](), 0, math.nan
+        self._audit, self._firsts, self._age, self._is_new = Audit(), Counter[int](), 0, True
         self._starts: tuple[tuple[int, float], ...] = ()
 
     def env_changed(self, env: Env) -> None:
@@ -135,7 +134,7 @@ class OptimalTableAgent(Agent):
     def read(self, observation: Any) -> None:
         """Bring the agent's table up to date, before a step from this state."""
         P, state = self._owner.P, int(observation)
-        if self._age == 0:
+        if self._is_new:
             self._note_start(state)
         is_due = self._is_due or self._age % self._every == 0 or self._age in self._phase_starts
         if (is_due and not _equal(P, self._P)) or not _equal(P[state], self._P[state]):
@@ -143,16 +142,16 @@ class OptimalTableAgent(Agent):
             self._table = _table(rows, self._states, self._actions)
             self._P = {s: dict(zip(self._actions, map(list, own))) for s, own in zip(self._states, rows)}
             self._can_end = bool(self._table.terminated.any())
-        self._is_due = False
+        self._is_due = self._is_new = False
 
     def observe(self, transition: Transition) -> None:
-        if not self.contradiction and (cause := self._check(transition)):
-            state, action = transition.observation, transition.action
-            self.contradiction = (
-                f"at step {self._age} of an episode, action {action} in state {state} {cause}"
-            )
+        state, action = int(transition.observation), int(transition.action)
+        rows = self._P[state][action], list(_frozen(row_of(self._owner.P, state, action)))
+        if not self.contradiction and (cause := self._audit.check(transition, *rows)):
+            self.contradiction = f"at step {self._age} of an episode, {cause}"
         has_ended = transition.terminated and not transition.info.get(TRIAL_ENDED)
         self._age = 0 if has_ended or transition.truncated else self._age + 1
+        self._is_new = self._age == 0
 
     def summary(self) -> dict[str, float]:
         return {"contradicts_P": bool(self.contradiction)}
@@ -166,30 +165,6 @@ class OptimalTableAgent(Agent):
             self._starts = tuple(
                 (s, count / self._firsts.total()) for s, count in sorted(self._firsts.items())
             )
-
-    def _check(self, step: Transition) -> str:
-        """Return how a step contradicts P, if it does."""
-        state, action = int(step.observation), int(step.action)
-        if math.isnan(self._duration):
-            self._duration = step.duration
-        if step.duration != self._duration:
-            return f"took {step.duration:g} and an earlier step {self._duration:g}, but P has no durations"
-        row, now = self._P[state][action], list(_frozen(row_of(self._owner.P, state, action)))
-        # An env may move to its next phase before it draws the outcome, or after.
-        if not (matches := _matching(row, step)) and not _matching(now, step):
-            ending = "ending the episode" if step.terminated else "going on"
-            outcome = f"state {step.next_observation} and reward {step.reward:g}, {ending}"
-            return f"gave {outcome}, which P[{state}][{action}] doesn't list: {row!r:.200}"
-        if row != now or len(row) == 1:
-            return ""
-        # The likelihood of what the row has given under its own frequencies so far, over that under P.
-        counts, evidence = self._seen.setdefault((state, action, *row), (Counter(), [0.0]))
-        predicted = (counts[matches] + 0.5) / (counts.total() + 0.5 * len(row))
-        evidence[0] += math.log(predicted / sum(each[0] for each in matches))
-        counts[matches] += 1
-        if evidence[0] > _EVIDENCE:
-            return f"had outcomes in other proportions than P[{state}][{action}], over {counts.total()} tries"
-        return ""
 
 
 def owner_of_P(env: Env) -> Any:
@@ -215,15 +190,3 @@ def _equal(theirs: Any, ours: Any) -> bool:
 
 def _frozen(row: list[Any]) -> tuple[Any, ...]:
     return tuple(tuple(each) if isinstance(each, list | np.ndarray) else each for each in row)
-
-
-def _matching(row: list[Any], step: Transition) -> tuple[Any, ...]:
-    """Return the outcomes that the step may have been. Rewards may have passed through single precision."""
-    return tuple(
-        each
-        for each in row
-        if each[0] > 0
-        and each[1] == step.next_observation
-        and math.isclose(each[2], step.reward, rel_tol=1e-6)
-        and (bool(each[3]) == bool(step.terminated) or step.info.get(TRIAL_ENDED))
-    )
