@@ -6,6 +6,7 @@ import sys
 TOPICS = [
     "commands",  # first, so that the peak of memory is its own
     "addiction",
+    "human",
     "engine",
     "fitting",
     "chamber",

@@ -123,9 +123,34 @@ class TrialEnv(DiscreteKernelEnv):
         self._share(self._packed(self.options | changes))
         self.options = self.options | changes
 
-    def expected_rewards(self) -> NDArray[np.float64]:
-        """Return what each action is now worth to the trial's end, as R[state, action]."""
+    def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
+        """Return each (probability, next state, reward) of this action in the present trial."""
         raise NotImplementedError
+
+    @property
+    def P(self) -> dict[int, dict[int, list[tuple[float, int, float, bool]]]]:
+        """The present trial's table: `P[state][action]` lists (probability, next state, reward, False)."""
+        return {
+            state: {
+                action: [
+                    (float(p), after, float(reward), False)
+                    for p, after, reward in self._outcomes(state, action)
+                    if p > 0
+                ]
+                for action in range(len(self.action_labels))
+            }
+            for state in range(len(self.state_labels))
+        }
+
+    def expected_rewards(self) -> NDArray[np.float64]:
+        """Return the worth of each state and action in the present trial, if the best actions follow."""
+        worth = np.zeros((len(self.state_labels), len(self.action_labels)))
+        for state, rows in reversed(self.P.items()):  # a trial passes through its states in order
+            for action, row in rows.items():
+                worth[state, action] = sum(
+                    p * (reward + (after and worth[after].max())) for p, after, reward, _ in row
+                )
+        return worth
 
     def render(self) -> Any:
         from gym_addiction.human import drawing

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from gym_addiction.human import base
 from gym_addiction.human.base import TrialEnv, finish_step, start_session
@@ -98,9 +97,10 @@ class IowaGamblingEnv(TrialEnv):
             name: base.numbers(name, options[name], len(DECKS), 0, high) for name, high in highest.items()
         }
 
-    def expected_rewards(self) -> NDArray[np.float64]:
+    def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
         options = self._kernels.shared[0]
-        return np.array([options.gains - options.losses * options.loss_probabilities])
+        gain, losing = options.gains[action], options.loss_probabilities[action]
+        return [(1 - losing, 0, gain), (losing, 0, gain - options.losses[action])]
 
     def phase_windows(self) -> dict[str, tuple[float, float]]:
         starts = range(0, self.trials if self.trials <= BLOCK * _MOST_BLOCKS else 0, BLOCK)

@@ -118,10 +118,10 @@ class ReversalBanditEnv(TrialEnv):
             **base.win_and_loss(options),
         }
 
-    def expected_rewards(self) -> NDArray[np.float64]:
+    def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
         options, env = self._kernels.shared[0], self._kernels.records[0]
-        probabilities = np.roll([options.probabilities], env.is_reversed)
-        return np.array(options.loss + (options.win - options.loss) * probabilities)
+        winning = options.probabilities[action ^ env.is_reversed]
+        return [(winning, 0, options.win), (1 - winning, 0, options.loss)]
 
     def measures(self, totals: Totals) -> Columns:
         return {

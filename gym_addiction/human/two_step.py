@@ -173,11 +173,11 @@ class TwoStepEnv(TrialEnv):
         """Those of the present trial, by second-stage state and action."""
         return np.array(self._kernels.records["probabilities"][0])
 
-    def expected_rewards(self) -> NDArray[np.float64]:
-        options = self._kernels.shared[0]
-        second = options.loss + (options.win - options.loss) * self.win_probabilities
-        best, common = second.max(axis=1), options.common_probability
-        return np.vstack([common * best + (1 - common) * best[::-1], second])
+    def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
+        if state == 0:
+            return [(self.common_probability, 1 + action, 0), (1 - self.common_probability, 2 - action, 0)]
+        winning = self.win_probabilities[state - 1, action]
+        return [(winning, 0, self.options["win"]), (1 - winning, 0, self.options["loss"])]
 
     def measures(self, totals: Totals) -> Columns:
         stays = {

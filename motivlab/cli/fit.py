@@ -100,6 +100,10 @@ def fit(
         for each in models:
             checks.one_of("model of response times", each, DISTRIBUTIONS)
         data = read.events_in(file, array, layout, name, ignore, tick, column, options)
+    elif env and read.holds_trials(file, env, column, options):
+        refuse_unused("trials", layout=layout, name=name, ignore=ignore, tick=tick)
+        data = read.called(motivlab.read_trials, file, {"task": env, "missed": missed}, column, options)
+        missed = None
     else:
         refuse_unused("choices", layout=layout, name=name, ignore=ignore, tick=tick)
         data = read.called(motivlab.read_choices, file, {"missed": missed}, column, options)

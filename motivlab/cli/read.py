@@ -1,5 +1,6 @@
 """`motivlab read`: a lab's files into the event table."""
 
+import contextlib
 import re
 import warnings
 from collections.abc import Iterable
@@ -61,10 +62,13 @@ def read(
     program: Annotated[
         list[str] | None, Option(metavar="MSN", help="Med-PC: read only this program's sessions. Repeat it.")
     ] = None,
+    task: Annotated[
+        str | None, Option("--in", metavar="TASK", help="Read one row a trial of this task, as TwoStep-v0.")
+    ] = None,
     options: ReaderOptions = None,
-    out: Annotated[Path | None, Option(help="A CSV file for the event table.")] = None,
+    out: Annotated[Path | None, Option(help="A CSV file for the events, or a task's steps.")] = None,
 ) -> None:
-    """Read a lab's events and count them for each subject and session."""
+    """Read a lab's events and count them for each subject and session, or measure a task's trials."""
     from motivlab.analysis.tables import show, write_csv
 
     if out:
@@ -75,10 +79,16 @@ def read(
             raise InputError(f"{out} is among the files to read; choose an --out elsewhere")
         Output(out.parent).claim(out.name)
     options = [*(options or ()), *([f"program={program!r}"] if program else ())]
-    events = events_in(
-        files[0] if len(files) == 1 else files, array, layout, name, ignore, tick, column, options
-    )
-    counts, totals = _counts(events)
+    paths = files[0] if len(files) == 1 else files
+    if task is None:
+        events = events_in(paths, array, layout, name, ignore, tick, column, options)
+        counts, totals = _counts(events)
+    elif array or layout or name or ignore or tick:
+        raise InputError("--array, --layout, --name, --ignore and --tick are for events, and not for --in")
+    else:
+        events = called(motivlab.read_trials, paths, {"task": task}, column, options)
+        counts = motivlab.trial_measures(events).round(3)
+        totals = f"{counts['trials'].sum():,} trials with a choice"
     show(counts)
     subjects = events["subject"].nunique()
     sessions = f" in {len(counts):,} sessions" if len(counts) > subjects else ""
@@ -111,6 +121,26 @@ def _counts(events: "pd.DataFrame") -> tuple["pd.DataFrame", str]:
     )
     totals = ", ".join(f"{count:,} {event}" for event, count in counts.sum().items())
     return pd.concat([labels, counts, spans], axis=1), totals
+
+
+def holds_trials(path: Path, env: str, columns: list[str] | None, options: list[str] | None) -> bool:
+    """Whether this env has trials, and the files have a row for each of those rather than for each step."""
+    from motivcore.reading import sheets
+    from motivlab.experiments.engine import envs
+    from motivlab.readers.files import find
+
+    given = dict(_pairs(columns, "subject=Rat")) | assignments(options)
+    if not hasattr(envs.creator(envs.resolve(env)), "trial_design") or given.keys() & {
+        "state",
+        "action",
+        "next_state",
+    }:
+        return False
+    for file in [file for file in find(path) if file.suffix.lower() in sheets.SUFFIXES][:1]:
+        with contextlib.suppress(InputError):  # the reader will say what else is wrong
+            sheets.load(file, ["next_state"], sheet=given.get("sheet"), encoding=given.get("encoding"))
+            return False
+    return True
 
 
 def events_in(

@@ -51,6 +51,10 @@ class ChoiceFitter:
         states, actions = spaces.as_labels(states), spaces.as_labels(actions)
         if run and env is None and states is None and actions is None and (env := run.env()):
             env_kwargs = run.env_options | dict(env_kwargs or {})
+        if task := table.attrs.get("task"):  # read_trials has put the table into the env's own numbers
+            if not (missed is None and states is None and actions is None):
+                raise InputError("read_trials has recoded this table; give missed and your own codes to it")
+            env = task if env is None else env
         tables.require(table, COLUMNS, "Fitting an agent to choices")
         if env is None and env_kwargs:
             raise InputError("env_kwargs needs env")

@@ -23,7 +23,7 @@ from motivlab.readers.naming import code_key
 
 OWN_COLUMNS = {
     "subject": Column(
-        ("subjID", "subject", "subject_id", "subj", "participant", "participant_id", "id"),
+        ("subjID", "subject", "subject_id", "subj", "subj_id", "participant", "participant_id", "id"),
         may_be_declined=True,
     ),
     "group": Column(("group",), is_needed=False),

@@ -2,9 +2,11 @@
 
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import motivlab
 from motivcore.checks import InputError
+from motivlab.cli.app import app
 
 TWO_STEP, REVERSAL, IOWA = "TwoStep-v0", "ReversalBandit-v0", "IowaGambling-v0"
 STEP = ["state", "action", "reward", "next_state", "trial_ended"]
@@ -152,3 +154,26 @@ def test_counterbalanced_states_are_put_right(write):
 def test_what_the_task_lacks_is_refused_by_name(write, task, text, message):
     with pytest.raises(InputError, match=message):
         motivlab.read_trials(write(text), task)
+
+
+def test_the_command_line_reads_and_fits_trials(write, tmp_path):
+    """The code of a miss, 0, is also the env's number for the first arm."""
+    rows = "".join(
+        f"|7,{choice},{outcome}" for choice, outcome in [(1, 1), (1, 0), (2, 1), (0, 0), (2, 1)] * 6
+    )
+    path, steps = write("subjID,key,outcome" + rows), tmp_path / "out" / "steps.csv"
+    own = ["--in", REVERSAL, "--column", "choice=key"]
+
+    def command(*words):
+        return CliRunner().invoke(app, list(map(str, words)), catch_exceptions=False).output
+
+    assert "1 subject: 24 trials with a choice" in command(
+        "read", path, *own, "--read", "missed=0", "--out", steps
+    )
+    command("fit", path, "prospect", *own, "--missed", 0, "--workers", 1, "--out", tmp_path / "a")
+    command("fit", steps, "prospect", "--in", REVERSAL, "--workers", 1, "--out", tmp_path / "b")
+    first, second = (pd.read_csv(tmp_path / name / "fit_subjects.csv") for name in "ab")
+    pd.testing.assert_frame_equal(first, second)
+    assert first[["observations", "missed"]].to_numpy().tolist() == [[24, 6]]
+    with pytest.raises(InputError, match="has recoded"):
+        motivlab.fit(motivlab.read_trials(path, REVERSAL, choice="key", missed=0), "prospect", missed=0)
