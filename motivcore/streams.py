@@ -60,11 +60,24 @@ def normal(subject: Any) -> float:
 
 
 @rule
-def normal_pair(subject: Any) -> tuple[float, float]:
-    """Draw two, for less than the cost of one by `normal` (Marsaglia's polar method)."""
+def _in_disc(subject: Any) -> tuple[float, float, float]:
+    """Draw a point in the unit disc, with 32 bits for each coordinate, and give its squared radius too."""
     while True:
-        x, y = 2 * uniform(subject) - 1, 2 * uniform(subject) - 1
-        square = x * x + y * y
-        if 0 < square < 1:
-            scale = math.sqrt(-2 * math.log(square) / square)
-            return x * scale, y * scale
+        subject.stream += _INCREMENT
+        bits = _scrambled(subject.stream)
+        x = (float(np.int64(bits >> np.uint64(32))) + 0.5) * 2.0**-31 - 1
+        y = (float(np.int64(bits & np.uint64(0xFFFFFFFF))) + 0.5) * 2.0**-31 - 1
+        if x * x + y * y < 1:
+            return x, y, x * x + y * y
+
+
+@rule
+def four_normals(subject: Any) -> tuple[float, float, float, float]:
+    """Draw four for one logarithm: a direction (Marsaglia 1972), and a squared length that is chi-squared.
+
+    The direction doesn't depend on the second point's radius, which therefore serves as a uniform draw.
+    """
+    (a, b, first), (c, d, second) = _in_disc(subject), _in_disc(subject)
+    length = math.sqrt(-2 * math.log(second * (1 - uniform(subject))))
+    rest = length * math.sqrt((1 - first) / second)
+    return a * length, b * length, c * rest, d * rest

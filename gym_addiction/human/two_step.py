@@ -11,7 +11,7 @@ from gym_addiction.human.base import TrialEnv, finish_step, start_session
 from motivcore import checks
 from motivcore.jit import kernel, rule
 from motivcore.records import Field
-from motivcore.streams import normal_pair, uniform
+from motivcore.streams import four_normals, uniform
 from motivcore.tasks import SHARE, TRIAL_ENDED, Columns, Measure, Totals, per
 from motivcore.trials import Column, Plot, Rows, TrialDesign
 from motivcore.vector import DiscreteVectorEnv
@@ -34,6 +34,7 @@ _repeats = rule(repeats)
 
 @rule
 def _reflected(value: float, low: float, high: float) -> float:
+    value = min(max(value, 2 * low - value), 2 * high - value)  # the usual case, without a branch
     while not low <= value <= high:
         value = 2 * (low if value < low else high) - value
     return value
@@ -45,7 +46,7 @@ def reset(subjects: Any, shared: Any, steps: Any) -> None:
     for env, each in zip(subjects, steps):
         start_session(env, each)
         for place in range(4):
-            env.probabilities[place // 2, place % 2] = low + (high - low) * uniform(env)
+            env.probabilities[place] = low + (high - low) * uniform(env)
 
 
 @kernel
@@ -62,11 +63,11 @@ def step(subjects: Any, shared: Any, steps: Any) -> None:
             env.last_choice, env.was_common = action, uniform(env) < options.common_probability
             finish_step(env, options, each, 1 + (action if env.was_common else 1 - action), 0.0)
             continue
-        env.had_won = uniform(env) < env.probabilities[env.state - 1, action]
-        for state in range(2):
-            for arm, draw in enumerate(normal_pair(env)):
-                moved = env.probabilities[state, arm] + options.drift * draw
-                env.probabilities[state, arm] = _reflected(moved, options.bounds[0], options.bounds[1])
+        env.had_won = uniform(env) < env.probabilities[2 * (env.state - 1) + action]
+        draws = four_normals(env)
+        for place in range(4):
+            moved = env.probabilities[place] + options.drift * draws[place]
+            env.probabilities[place] = _reflected(moved, options.bounds[0], options.bounds[1])
         finish_step(env, options, each, 0, options.win if env.had_won else options.loss)
 
 
@@ -152,7 +153,7 @@ class TwoStepEnv(TrialEnv):
             "win": win,
             "loss": loss,
         }
-        fields: list[Field] = [("probabilities", "f8", (2, 2)), ("had_won", "?"), ("was_common", "?")]
+        fields: list[Field] = [("probabilities", "f8", (4,)), ("had_won", "?"), ("was_common", "?")]
         super().__init__(trials, options, ("option 1", "option 2"), (reset, step), fields, render_mode)
 
     def _checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
@@ -171,7 +172,7 @@ class TwoStepEnv(TrialEnv):
     @property
     def win_probabilities(self) -> NDArray[np.float64]:
         """Those of the present trial, by second-stage state and action."""
-        return np.array(self._kernels.records["probabilities"][0])
+        return np.array(self._kernels.records["probabilities"]).reshape(2, 2)
 
     def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
         if state == 0:

@@ -7,6 +7,7 @@ import gymnasium as gym
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
+from scipy import stats
 
 import motivlab
 from motivcore.checks import InputError
@@ -65,7 +66,9 @@ def test_two_step_transitions_and_walk():
     moves = np.diff(walk, axis=0)
     assert 0.25 < walk.min() < 0.251
     assert 0.749 < walk.max() < 0.75  # reflected, and not held at the bound
-    assert moves[abs(walk[:-1] - 0.5) < 0.15].std() == pytest.approx(0.025, rel=0.02)
+    for own, is_clear in zip(moves.T, abs(walk[:-1].T - 0.5) < 0.15):
+        assert stats.kstest(own[is_clear], "norm", (0, 0.025)).pvalue > 0.001
+    assert np.corrcoef(moves.T**2) == pytest.approx(np.eye(4), abs=0.03)
     assert np.corrcoef(moves.T) == pytest.approx(np.eye(4), abs=0.03)
     assert np.polyfit(*np.transpose(paid), 1) == pytest.approx([1, 0], abs=0.06)
 
