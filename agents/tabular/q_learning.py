@@ -53,15 +53,16 @@ def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
 @kernel
 def observe(subjects: Any, shared: Any, steps: Any) -> None:
     for agent, step in zip(subjects, steps):
-        error, rate = q_learning_error(agent, step), agent.learning_rate
-        agent.chosen_value, agent.prediction_error = agent.q[step.state, step.action], error
-        agent.last_action[step.state] = step.action + 1  # 0 is none yet
+        state, action = np.uint32(step.state), np.uint32(step.action)  # unsigned indices are quicker
+        error, rate, value = q_learning_error(agent, step), agent.learning_rate, agent.q[state, action]
+        agent.chosen_value, agent.prediction_error = value, error
+        agent.last_action[state] = action + 1  # 0 is none yet
         if not math.isnan(agent.loss_learning_rate):
             rate = agent.loss_learning_rate if error < 0 else rate
         if agent.trace > 0 or agent.has_traces:
             _learn_along_trace(agent, step, rate * error)
         else:
-            agent.q[step.state, step.action] += rate * error
+            agent.q[state, action] = value + rate * error
 
 
 class QLearningAgent(TabularAgent):
