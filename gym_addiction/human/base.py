@@ -142,15 +142,21 @@ class TrialEnv(DiscreteKernelEnv):
             for state in range(len(self.state_labels))
         }
 
-    def expected_rewards(self) -> NDArray[np.float64]:
-        """Return the worth of each state and action in the present trial, if the best actions follow."""
-        worth = np.zeros((len(self.state_labels), len(self.action_labels)))
-        for state, rows in reversed(self.P.items()):  # a trial passes through its states in order
-            for action, row in rows.items():
-                worth[state, action] = sum(
-                    p * (reward + (after and worth[after].max())) for p, after, reward, _ in row
-                )
-        return worth
+    def expected_rewards(self, state: int) -> list[float]:
+        """Return what each action is worth to the end of the present trial, if the best actions follow."""
+        return [
+            sum(
+                [
+                    p * (reward + (after and max(self.expected_rewards(after))))
+                    for p, after, reward in self._outcomes(state, action)
+                ]
+            )
+            for action in range(len(self.action_labels))
+        ]
+
+    def optimal_action(self, state: int) -> int:
+        worth = self.expected_rewards(state)
+        return worth.index(max(worth))
 
     def render(self) -> Any:
         from gym_addiction.human import drawing
@@ -161,4 +167,5 @@ class TrialEnv(DiscreteKernelEnv):
         title = f"trial {min(env.trials_done + 1, self.trials)} of {self.trials}"
         title += f"; the last paid {env.last_reward:g}" if env.trials_done else ""
         draw = drawing.as_text if self.render_mode == "ansi" else drawing.as_image
-        return draw(title, self.state_labels, self.action_labels, self.expected_rewards(), env.state)
+        worth = np.array([self.expected_rewards(state) for state in range(len(self.state_labels))])
+        return draw(title, self.state_labels, self.action_labels, worth, env.state)

@@ -98,9 +98,10 @@ class IowaGamblingEnv(TrialEnv):
         }
 
     def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
-        options = self._kernels.shared[0]
-        gain, losing = options.gains[action], options.loss_probabilities[action]
-        return [(1 - losing, 0, gain), (losing, 0, gain - options.losses[action])]
+        gain, loss, losing = (
+            self._kernels.shared[name].item(action) for name in ("gains", "losses", "loss_probabilities")
+        )
+        return [(1 - losing, 0, gain), (losing, 0, gain - loss)]
 
     def phase_windows(self) -> dict[str, tuple[float, float]]:
         starts = range(0, self.trials if self.trials <= BLOCK * _MOST_BLOCKS else 0, BLOCK)

@@ -119,9 +119,9 @@ class ReversalBanditEnv(TrialEnv):
         }
 
     def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
-        options, env = self._kernels.shared[0], self._kernels.records[0]
-        winning = options.probabilities[action ^ env.is_reversed]
-        return [(winning, 0, options.win), (1 - winning, 0, options.loss)]
+        arm = action ^ self._kernels.records["is_reversed"].item()
+        winning = self._kernels.shared["probabilities"].item(arm)
+        return [(winning, 0, self.options["win"]), (1 - winning, 0, self.options["loss"])]
 
     def measures(self, totals: Totals) -> Columns:
         return {

@@ -177,7 +177,7 @@ class TwoStepEnv(TrialEnv):
     def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
         if state == 0:
             return [(self.common_probability, 1 + action, 0), (1 - self.common_probability, 2 - action, 0)]
-        winning = self.win_probabilities[state - 1, action]
+        winning = self._kernels.records["probabilities"].item(2 * (state - 1) + action)
         return [(winning, 0, self.options["win"]), (1 - winning, 0, self.options["loss"])]
 
     def measures(self, totals: Totals) -> Columns:

@@ -91,6 +91,19 @@ def test_the_decks_pay_as_stated():
         assert (own < gain).mean() == pytest.approx(probability, abs=0.01)
 
 
+@pytest.mark.parametrize("task", TASKS)
+def test_optimal_agrees_with_a_solver_of_P_and_the_steps_with_P(task):
+    told, solved = (
+        motivlab.run(task, agent, subjects=3, record=True, workers=1)
+        for agent in ("optimal", "agents.optimal:OptimalTableAgent")
+    )
+    assert not solved.subjects["contradicts_P"].any()
+    if task == "IowaGambling-v0":  # where two decks tie
+        assert told.subjects["advantageous"].tolist() == solved.subjects["advantageous"].tolist() == [1] * 3
+    else:
+        assert told.steps["action"].equals(solved.steps["action"])
+
+
 def test_a_protocol_changes_options_in_mid_run():
     change = motivlab.Change(50, env={"probabilities": (1, 1), "win": 5})
     steps = motivlab.run(
