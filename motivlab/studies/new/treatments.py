@@ -92,7 +92,8 @@ def study(settings: StudySettings) -> StudyResult:
         "make each of those changes alone. The habit is trained by letting a planner with a budget of "
         f"{GUIDED_BUDGET} choose. The richer reward is {RICH_REWARD:g} in place of 1. Stress cuts the budget "
         f"from 50 to {STRESSED_BUDGET}, which can't touch weight 0. The table's healthy_gain is each "
-        "subject's difference from itself untreated."
+        "subject's difference from itself untreated. A planner goes on drawing the states that the ring has "
+        "lost, so the simpler world is harder for it than one that was always small."
     )
     return StudyResult("The paper's proposed treatments", method, table, _draw(table), remarks=remarks)
 
