@@ -7,6 +7,7 @@ TOPICS = [
     "commands",  # first, so that the peak of memory is its own
     "addiction",
     "human",
+    "self_administration",
     "engine",
     "fitting",
     "chamber",

@@ -7,6 +7,7 @@ from .experiments.running import run as run
 from .experiments.running import train as train
 from .experiments.storage.loading import load as load
 from .experiments.sweeping import sweep as sweep
+from .fitting.drug_steps import steps_from_events as steps_from_events
 from .fitting.fit import fit as fit
 from .fitting.models import Model as Model
 from .fitting.recovery.recover import recover as recover
