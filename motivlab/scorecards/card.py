@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
+from motivcore.display import Displayed
 from motivlab.scorecards.evidence import SHOWN, Criterion, Evidence, Group, Phenomenon, verdict_of
 from motivlab.scorecards.protocols import Protocol
 
@@ -33,7 +34,7 @@ class Cell(NamedTuple):
 
 
 @dataclass(repr=False, eq=False)
-class Scorecard:
+class Scorecard(Displayed):
     """Which agent shows which phenomenon, with the evidence."""
 
     cells: Mapping[tuple[str, str], Cell]  # by agent and phenomenon
@@ -76,7 +77,11 @@ class Scorecard:
         return (self.grid == SHOWN).sum(axis=1)
 
     def plot(self, phenomenon: str | None = None) -> "Figure":
-        """Draw the grid or, for one phenomenon, the figure that a lab would draw."""
+        """Draw the grid or, for one phenomenon, the figure that a lab would draw.
+
+        Args:
+            phenomenon: The name of one of those that were run.
+        """
         from motivlab.scorecards import plots  # Matplotlib is slow to import
 
         if phenomenon is None:
@@ -84,6 +89,6 @@ class Scorecard:
         checks.one_of("phenomenon", phenomenon, self.settings.phenomena)
         return plots.evidence({agent: self.cells[agent, phenomenon].evidence for agent in self.grid.index})
 
-    def __repr__(self) -> str:
+    def _shown(self) -> list[pd.DataFrame]:
         totals = self.scores.astype(str).to_frame(f"shown, of {len(self.grid.columns)}")
-        return str(pd.concat([self.grid, totals], axis=1).T.rename_axis(columns=None).to_string())
+        return [pd.concat([self.grid, totals], axis=1).T.rename_axis("", columns=None).reset_index()]

@@ -11,10 +11,23 @@ Groups = dict[str, list[Day]]  # each group's days after training
 
 @dataclass(frozen=True, kw_only=True)
 class Protocol:
-    """The doses, hours and numbers of days of the scorecard's experiments. The defaults are the standard."""
+    """The doses, hours and numbers of days of the scorecard's experiments. The defaults are the standard.
 
-    dose: float = 0.75  # and the prime; the dose-response curve has a quarter, a half, this and twice this
-    hours: float = 1.0  # of training, short access and the tests that state no length
+    Args:
+        dose: In mg/kg, and the prime too. The dose-response curve has a quarter, a half, this and twice this.
+        hours: The length of training, short access and the tests, but for those of shock and `PR`.
+        long_hours: The length of long access.
+        training_days: The days with which every group starts.
+        dose_days: The days at each dose of the dose-response curve.
+        access_days: The days of short or long access.
+        extinction_days: The days before a test of relapse.
+        food_days: The days with the alternative reward.
+        food: What that reward pays.
+        weakest_shock: The first of six shocks, each twice the one before.
+    """
+
+    dose: float = 0.75
+    hours: float = 1.0
     long_hours: float = 6.0
     training_days: int = 7
     dose_days: int = 3
@@ -22,7 +35,7 @@ class Protocol:
     extinction_days: int = 7
     food_days: int = 7
     food: float = 2.0
-    weakest_shock: float = 0.5  # doubled five times
+    weakest_shock: float = 0.5
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():

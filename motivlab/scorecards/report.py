@@ -11,12 +11,13 @@ from motivcore.files import Output
 from motivlab.analysis.tables import write_csv
 from motivlab.scorecards.card import Scorecard, Settings
 
-PAGE, _GRID, _SETTINGS = "scorecard.html", "scorecard.png", "scorecard.json"
+PAGE, _SETTINGS = "scorecard.html", "scorecard.json"
 _TABLES = ("verdicts", "criteria", "days")
 
 
-def _figure(phenomenon: str) -> str:
-    return f"phenomenon-{phenomenon}.png"
+def _figure_files(phenomenon: str | None) -> tuple[str, str]:
+    stem = "scorecard" if phenomenon is None else f"phenomenon-{phenomenon}"
+    return f"{stem}.png", f"{stem}.pdf"
 
 
 def _described(settings: Settings) -> dict[str, Any]:
@@ -42,9 +43,8 @@ def claim(folder: Path, settings: Settings) -> Output:
     """Find the report's place: `folder`, or a numbered subfolder if a report there would be lost."""
     places = map(Output, itertools.chain([folder], (folder / str(number) for number in itertools.count(2))))
     output = next(each for each in places if _may_replace(each, _described(settings)))
-    output.claim(
-        PAGE, _GRID, _SETTINGS, *(f"{name}.csv" for name in _TABLES), *map(_figure, settings.phenomena)
-    )
+    figures = [file for name in (None, *settings.phenomena) for file in _figure_files(name)]
+    output.claim(PAGE, _SETTINGS, *(f"{name}.csv" for name in _TABLES), *figures)
     return output
 
 
@@ -57,17 +57,22 @@ def write(card: Scorecard, folder: Path) -> Path:
     for name in _TABLES:
         with output.writing(f"{name}.csv") as scratch:
             write_csv(getattr(card, name), scratch)
+
+    def image(phenomenon: str | None) -> str:
+        (png, pdf), figure = _figure_files(phenomenon), card.plot(phenomenon)
+        pages.write_pdf(output, pdf, figure)
+        return pages.write_figure(output, png, figure)
+
     rows = [
         {
             "name": name,
             "seen_by": phenomenon.seen_by,
             "criterion": inspect.getdoc(phenomenon.judge) or "",
-            "image": pages.write_figure(output, _figure(name), card.plot(name)),
+            "image": image(name),
             "verdicts": card.verdicts[card.verdicts["phenomenon"] == name].to_dict("records"),
         }
         for name, phenomenon in card.settings.phenomena.items()
     ]
-    grid = pages.write_figure(output, _GRID, card.plot())
-    values = {"settings": settings, "grid": grid, "rows": rows, "tables": _TABLES}
+    values = {"settings": settings, "grid": image(None), "rows": rows, "tables": _TABLES}
     pages.write_page(output, PAGE, "scorecard.html.jinja", title="Scorecard of addiction theories", **values)
     return output.folder / PAGE
