@@ -121,5 +121,5 @@ def test_a_subclass_that_only_watches_keeps_the_ceiling():
 def test_an_agent_saved_by_the_first_release_keeps_its_place_in_the_phases():
     # Saved after 30 steps in this env. The goal has moved by then, and is now reached through state 22.
     env = gym.make("AddictionYMaze-v0", swap_step=20)
-    saved = agents.load(Path(__file__).parents[1] / "stored/format-1/optimal.npz", env)
+    saved = agents.load(Path(__file__).parents[1] / "stored/format-1/ymaze/optimal.npz", env)
     assert (agents.make("optimal", env).act(3), saved.act(3)) == (2, 9)
