@@ -1,58 +1,88 @@
-"""The tables of docs/leaderboard.md: `python -m benchmarks.leaderboard [BOARD...] [--times N]`."""
+"""The tables and figure of docs/leaderboard.md: `python -m benchmarks.leaderboard [BOARD...]`."""
 
 import argparse
-from typing import Any
+from pathlib import Path
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 import motivlab
 from gym_vigor import Chamber
 from gym_vigor.exact import solve
-from motivlab.analysis import summaries
+from motivcore.plotting import COLOURS, panels
+from motivlab.analysis import summaries, tables
 
-LINEAR, MAZE, CHAMBER = "AddictionLinear-v0", "AddictionYMaze-v0", "FreeOperant-v0"
+TABULAR = ["dual", "q-learning", "sarsa", "dyna-q", "successor", "redish", "r-learning"]
+AVERAGE_REWARD = ["vigor", "r-learning", "vigor-actor-critic"]
 DEEP = ["dqn", "ppo", "a2c"]
-IN_THE_MAZES = ["optimal", "dual", "q-learning", "sarsa", "dyna-q", "successor", "redish", *DEEP, "random"]
-IN_THE_CHAMBER = ["optimal", "vigor", "r-learning", "vigor-actor-critic", *DEEP, "sac", "td3", "random"]
-FAR_SIGHTED = {f"{name}, gamma 0.99": (name, {"gamma": 0.99}) for name in DEEP}
+COMPILED_SUBJECTS = 1_000
 
-BOARDS: dict[str, dict[str, Any]] = {
-    "linear": {"env": LINEAR, "agents": {name: name for name in IN_THE_MAZES} | FAR_SIGHTED, "subjects": 40},
-    "y-maze": {"env": MAZE, "agents": IN_THE_MAZES, "subjects": 8},
+
+class Board(NamedTuple):
+    options: dict[str, Any]
+    compiled: list[str]
+    deep: list[str]
+    deep_subjects: int
+
+
+def _chamber(schedule: str) -> Board:
+    options = {"env": "FreeOperant-v0", "env_kwargs": {"schedule": schedule}, "steps": 12_000}
+    return Board(options, AVERAGE_REWARD, [*DEEP, "sac", "td3"], 10)
+
+
+BOARDS = {
+    "linear": Board({"env": "AddictionLinear-v0"}, TABULAR, DEEP, 30),
+    "y-maze": Board({"env": "AddictionYMaze-v0"}, TABULAR, DEEP, 30),
+    "RR10": _chamber("RR10"),
+    "RI30": _chamber("RI30"),
 }
-for schedule in ("RR10", "RI30"):
-    life = {"env": CHAMBER, "env_kwargs": {"schedule": schedule}, "subjects": 3}
-    BOARDS[schedule] = life | {"agents": IN_THE_CHAMBER, "steps": 12_000}
-    BOARDS[f"{schedule}-long"] = life | {"agents": ["ppo"], "steps": 52_000}
 
 
-def table(result: motivlab.Result, board: dict[str, Any]) -> pd.DataFrame:
-    """Add to the whole life's measures those of its last quarter."""
-    late = result.curve.groupby(["agent", "subject"], sort=False).tail(1)
-    if board["env"] == CHAMBER:
-        best = solve(Chamber(**board["env_kwargs"])).optimal_rate
-        late = late.assign(share_of_best_rate=late["reward_rate"] / best)
-        measures, late_measures = ["reward_rate", "score"], ["share_of_best_rate", "presses_per_minute"]
-    else:
-        measures = ["reward_rate", "score", "addicted", "addicted_by_doses", "doses", "healthy_rewards"]
-        late_measures = ["addicted_by_doses"]
-    whole = summaries.readable(result.summary(*measures)).set_index(["agent", "subjects"])
-    ending = summaries.readable(summaries.summarise(late, ["agent"], late_measures))
-    return whole.join(ending.set_index(["agent", "subjects"]).add_prefix("late ")).reset_index()
+def summary(result: motivlab.Result, board: Board) -> pd.DataFrame:
+    """In the chamber, add the share of R* that was earned in the run's last quarter."""
+    if "env_kwargs" not in board.options:
+        return result.summary("score", "addicted", "addicted_by_doses")
+    late = result.curve.groupby(["agent", "subject"], sort=False).tail(1)["reward_rate"].to_numpy()
+    best = solve(Chamber(**board.options["env_kwargs"])).optimal_rate
+    return motivlab.summarise(
+        result.subjects.assign(late_share=late / best), "agent", ["score", "late_share"]
+    )
+
+
+def ranking(name: str, kinds: list[str], out: Path, workers: int | None) -> pd.DataFrame:
+    board, parts = BOARDS[name], []
+    for kind in kinds:
+        subjects = board.deep_subjects if kind == "deep" else COMPILED_SUBJECTS
+        options = board.options | {"subjects": subjects, "curve": 4, "workers": workers}
+        parts.append(
+            summary(motivlab.compare(agents=getattr(board, kind), out=out / name / kind, **options), board)
+        )
+    return pd.concat(parts).sort_values("score", ascending=False)
+
+
+def draw(rankings: dict[str, pd.DataFrame], file: Path) -> None:
+    figure, axes = panels(1, len(rankings), width=3.3, height=3.4, sharex=True)
+    for (name, rows), each in zip(rankings.items(), axes):
+        for place, row in enumerate(rows.itertuples()):
+            colour = COLOURS[row.subjects < COMPILED_SUBJECTS]
+            each.plot([row.score_low, row.score_high], [place, place], color=colour)
+            each.plot(row.score, place, "o", color=colour, markersize=4)
+        for bound in (0, 1):
+            each.axvline(bound, color="grey", linestyle=":", linewidth=1)
+        each.set_yticks(range(len(rows)), rows["agent"])
+        each.set(title=name, xlabel="score: 0 random, 1 optimal", ylim=(len(rows) - 0.5, -0.5))
+    figure.savefig(file)
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("boards", nargs="*", help=f"any of {', '.join(BOARDS)}; all by default")
-    parser.add_argument("--times", type=int, default=1, help="multiplies the number of subjects")
+    parser.add_argument("--only", choices=["compiled", "deep"])
     parser.add_argument("--workers", type=int)
-    parser.add_argument("--out", default="runs/leaderboard", help="the same command resumes from here")
+    parser.add_argument("--out", type=Path, default="runs/leaderboard", help="the same command resumes here")
     given = parser.parse_args()
+    kinds, rankings = [given.only] if given.only else ["compiled", "deep"], {}
     for name in given.boards or BOARDS:
-        board = BOARDS[name] | {"subjects": BOARDS[name]["subjects"] * given.times}
-        result = motivlab.compare(**board, seed=0, curve=4, workers=given.workers, out=f"{given.out}/{name}")
-        rows = table(result, board)
-        lines = [rows.columns, ["---"] * rows.shape[1], *rows.astype(str).to_numpy()]
-        print(
-            f"\n{name}\n", *(f"| {' | '.join(line)} |" for line in lines), *result.notes, sep="\n", flush=True
-        )
+        rankings[name] = ranking(name, kinds, given.out, given.workers)
+        print(f"\n{name}\n\n{tables.as_markdown(summaries.readable(rankings[name]))}", flush=True)
+    draw(rankings, given.out / "leaderboard.png")
