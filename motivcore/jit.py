@@ -14,12 +14,12 @@ import threading
 import types
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple, cast
+from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 from llvmlite.binding import get_host_cpu_name
 
-from motivcore.kernels import Function as Function
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 OWN_PACKAGES = ("agents", "gym_addiction", "gym_vigor", "motivcore", "motivlab")
 _IMPORT = re.compile(r"^from ([\w.]+) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)

@@ -79,58 +79,73 @@ def _note(entry: Any, run: Any, step: Any) -> None:
     entry.terminated, entry.truncated = step.terminated, step.truncated
 
 
+@rule
+def _log_step(log: Any, row: Any, run: Any, step: Any, env: Any, floats: Any, offsets: Any) -> None:
+    entries, flags, numbers, internals = log
+    _note(entries[row], run, step)
+    for k in range(len(env.info_flags)):
+        flags[row][k] = env.info_flags[k]
+    for k in range(len(env.info_numbers)):
+        numbers[row][k] = env.info_numbers[k]
+    for k in range(len(offsets)):
+        internals[row, k] = floats[offsets[k]]
+
+
+@rule
+def _goes_on_to_new_episode(run: Any, step: Any, env: Any, plan: Any) -> Any:
+    """Move the run's clock past this step, and say whether its env must be reset."""
+    run.step += 1
+    run.clock += step.duration
+    if plan.time_away >= 0:
+        run.clock += env.info_numbers[plan.time_away]
+    ended = step.terminated or step.truncated
+    run.is_over = run.step == plan.steps or (ended and not plan.spans_episodes)
+    if run.is_over or not ended:
+        return False
+    run.episode += 1
+    step.terminated = step.truncated = False
+    return True
+
+
 @kernel
 def _run(agent: Any, env: Any, steps: Any, runs: Any, plans: Any, recorded: Any, log: Any) -> int:
     """Step every subject that is due, for some rounds. Return the entries logged, or -1 - i if i errs."""
     (agents, agent_shared), (envs, env_shared), (agent_floats, offsets) = agent, env, recorded
-    (entries, flags, numbers, internals), plan, count, logged = log, plans[0], len(runs), 0
+    plan, count, logged = plans[0], len(runs), 0
     for _ in range(plan.rounds):
         before, first = logged, 0
         while first < count:
             # Kernels get each unbroken stretch of due subjects, and so need no mask.
             stop = first
-            while stop < count and _is_due(runs[stop], plan):
-                step = steps[stop]
+            while stop < count and _is_due(runs[np.uint64(stop)], plan):
+                step = steps[np.uint64(stop)]
                 if not 0 <= step.next_state < plan.n_states:
                     return -1 - stop
                 step.state = step.next_state
                 step.features[0], step.features[1] = step.next_features[0], step.next_features[1]
                 stop += 1
-            if stop > first:
-                act(agents[first:stop], agent_shared, steps[first:stop])
-                for i in range(first, stop):
-                    if not _is_sound_choice(steps[i], plan):
-                        return -1 - i
-                step_envs(envs[first:stop], env_shared, steps[first:stop])
-                for i in range(first, stop):
-                    if not _is_sound_answer(steps[i], plan):
-                        return -1 - i
+            due, places = steps[first:stop], range(np.uint32(first), np.uint32(stop))  # unsigned is quicker
+            act(agents[first:stop], agent_shared, due)
+            for i in places:
+                if not _is_sound_choice(steps[i], plan):
+                    return -1 - int(i)
+            step_envs(envs[first:stop], env_shared, due)
+            for i in places:
+                if not _is_sound_answer(steps[i], plan):
+                    return -1 - int(i)
+            if plan.n_cues:
+                for i in places:
                     _pass_cues(envs[i], steps[i], plan)
+            if plan.trial_flag >= 0:
+                _pass_trial_ends(envs[first:stop], due, runs[first:stop], plan.trial_flag)
+            observe(agents[first:stop], agent_shared, due)
+            for i in places:
+                run, step = runs[i], steps[i]
                 if plan.trial_flag >= 0:
-                    _pass_trial_ends(envs[first:stop], steps[first:stop], runs[first:stop], plan.trial_flag)
-                observe(agents[first:stop], agent_shared, steps[first:stop])
-                if plan.trial_flag >= 0:
-                    for i in range(first, stop):
-                        steps[i].terminated = runs[i].terminated
-            for i in range(first, stop):
-                run, step, row = runs[i], steps[i], np.uint64(logged)
-                _note(entries[row], run, step)
-                for k in range(len(envs[i].info_flags)):
-                    flags[row, k] = envs[i].info_flags[k]
-                for k in range(len(envs[i].info_numbers)):
-                    numbers[row, k] = envs[i].info_numbers[k]
-                for k in range(len(offsets)):
-                    internals[row, k] = agent_floats[i, offsets[k]]
+                    step.terminated = run.terminated
+                _log_step(log, np.uint64(logged), run, step, envs[i], agent_floats[i], offsets)
                 logged += 1
-                run.step += 1
-                run.clock += step.duration
-                if plan.time_away >= 0:
-                    run.clock += envs[i].info_numbers[plan.time_away]
-                ended = step.terminated or step.truncated
-                run.is_over = run.step == plan.steps or (ended and not plan.spans_episodes)
-                if ended and not run.is_over:
-                    run.episode += 1
-                    step.terminated = step.truncated = False
+                if _goes_on_to_new_episode(run, step, envs[i], plan):
                     reset_envs(envs[i : i + 1], env_shared, steps[i : i + 1])
             first = stop + 1
         if logged == before:
