@@ -30,7 +30,8 @@ def study(settings: StudySettings) -> StudyResult:
         **settings.options,
     )
     drug_is_optimal = result.subjects.groupby(RING)["drug_optimal"].all()
-    table = result.summary(*_MEASURES, "neither_visited", table="windows").join(drug_is_optimal, on=RING)
+    table = result.summary(*_MEASURES, "neither_visited", table="windows")
+    table["drug_optimal"] = table[RING].map(drug_is_optimal)  # a join would forget which columns are shares
     figure, axes = panels(1, 2, width=5.8, height=4.6)
     for (measure, title), each in zip(_MEASURES.items(), axes):
         heat_map(each, table, BUDGET, RING, measure)
