@@ -1,4 +1,4 @@
-"""`fit`: maximum likelihood for each subject."""
+"""`fit`: maximum likelihood for each subject, or for the population that they come from."""
 
 from collections.abc import Mapping, Sequence
 from typing import Any
@@ -9,6 +9,9 @@ from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.analysis.results import Result
 from motivlab.experiments.engine import envs
+from motivlab.fitting.groups.design import Covariates, design
+from motivlab.fitting.groups.fitted import FittedGroup
+from motivlab.fitting.groups.result import GroupFit
 from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
 from motivlab.fitting.models import Fitter, Model, Models, named
 from motivlab.fitting.parallel import Parallel
@@ -24,6 +27,8 @@ def fit(
     *,
     free: Sequence[str] | Mapping[str, Any] | None = None,
     fixed: Mapping[str, Any] | None = None,
+    hierarchical: bool = False,
+    covariates: Covariates = None,
     sessions: str | None = None,
     schedule: Any = None,
     resolution: float | None = None,
@@ -45,6 +50,10 @@ def fit(
         model: One of those three, an agent as `run` takes it, or a `Model`; or a list or dict of them.
         free: The agent's parameters to fit: names, or a mapping from each to its (low, high).
         fixed: Values of other parameters.
+        hierarchical: Whether to fit all subjects together, as draws from one population. The result then
+            has `.population`.
+        covariates: Columns, such as group and age, whose effects on each parameter a hierarchical fit tests.
+            A mapping names the level that the others are compared with: {"group": "control", "age": None}.
         sessions: What a subject's new session means. For choices: "reset" starts learning afresh, "continue"
             carries it over, and "separate" fits each session by itself. For response times: "separate",
             the default, or "pooled".
@@ -56,11 +65,13 @@ def fit(
         states: The number of states, or a list of them. With an env, the table's label for each of its own.
         actions: Likewise.
         missed: Your codes for a missed trial in the action column. A blank, NA or NaN is one anyway.
-        seed: That of simulated likelihoods and of the plot.
+        seed: That of simulated likelihoods, of a group fit's sample points and of the plot.
         workers: Cores to use; all by default. The result is the same with any number.
         progress: Whether a long fit shows its progress.
     """
     models, parallel = named(model, free, fixed), Parallel(pools.count(workers), progress)
+    if covariates is not None and not hierarchical:
+        raise InputError("covariates needs hierarchical=True (--hierarchical)")
     options = {
         "sessions": sessions,
         "schedule": schedule,
@@ -73,7 +84,12 @@ def fit(
         "missed": missed,
     }
     fitter = prepared(data, models, checks.seed(seed), options)
-    return Fit({name: fitter.fit(name, parallel) for name in models}, fitter)
+    if not hierarchical:
+        return Fit({name: fitter.fit(name, parallel) for name in models}, fitter)
+    terms = design(fitter.table, fitter.subjects, covariates)
+    return GroupFit(
+        {name: FittedGroup(name, fitter, terms, parallel, seed) for name in models}, fitter, terms
+    )
 
 
 def prepared(data: Any, models: Mapping[str, Model], seed: int, options: Mapping[str, Any]) -> Fitter:

@@ -12,6 +12,7 @@ from motivlab.fitting.parallel import Parallel
 from motivlab.fitting.ranges import Estimate
 
 if TYPE_CHECKING:
+    import pandas as pd
     from matplotlib.figure import Figure
 
 OK, APPROXIMATE, NOT_IDENTIFIED = "ok", "approximate", "not identified"
@@ -63,6 +64,7 @@ class Subject(Protocol):
 
     labels: dict[str, Any]  # the subject and, where each is fitted separately, the session
     problem: str  # why it can't be fitted, if so
+    is_too_short: bool  # the problem is a lack of data, and no fault in them
 
 
 def title(subject: Subject) -> str:
@@ -125,6 +127,7 @@ class Outcome:
 class Fitter(Protocol):
     """One kind of data, checked against its models. The rest of fitting knows no more of either."""
 
+    table: "pd.DataFrame"
     notes: list[str]
     held: dict[str, dict[str, Any]]  # by model, every parameter that isn't fitted
 
@@ -134,5 +137,11 @@ class Fitter(Protocol):
     def fit(self, name: str, parallel: Parallel) -> list[Outcome]:
         """Fit a model to each subject by itself."""
 
-    def plot(self, name: str, pairs: Sequence[tuple[Any, Outcome]]) -> "Figure":
-        """Draw these subjects' behaviour beside the fitted model's."""
+    def group_model(self, name: str, parallel: Parallel) -> Any:
+        """Return a model's `GroupModel`, for the subjects that have no problem."""
+
+    def trials(self, name: str, pairs: Sequence[tuple[Any, Outcome]]) -> "pd.DataFrame":
+        """Return what the fitted model made of each of these subjects' trials."""
+
+    def plot(self, name: str, pairs: Sequence[tuple[Any, Outcome]], by: Sequence[str] | None) -> "Figure":
+        """Draw these subjects' behaviour beside the fitted model's, for each group in the columns `by`."""

@@ -27,18 +27,27 @@ class Parallel:
     def map(
         self, name: str, work: Work[Outcome], subjects: Sequence[Any], *, in_threads: bool
     ) -> list[Outcome]:
+        with contextlib.closing(Progress(f"Fitting {name}", 1, shown=self.shows_progress)) as bar:
+            return self.watched(work, subjects, bar.update, in_threads=in_threads)
+
+    def watched(
+        self,
+        work: Work[Outcome],
+        subjects: Sequence[Any],
+        watch: Callable[[float], None],
+        *,
+        in_threads: bool,
+    ) -> list[Outcome]:
+        """`watch` hears what share of the work is done."""
         size = min(_LARGEST_PIECE, math.ceil(len(subjects) / (self.workers * _PIECES_A_WORKER)))
         pieces = [subjects[first : first + size] for first in range(0, len(subjects), size)]
-        bar, found = (
-            Progress(f"Fitting {name}", len(pieces), shown=self.shows_progress),
-            dict[int, list[Outcome]](),
-        )
+        found: dict[int, list[Outcome]] = {}
         share_out = pools.in_threads if in_threads else pools.in_processes
         finished = share_out(
-            partial(_fit_piece, work), pieces, self.workers, lambda _: bar.update(len(found))
+            partial(_fit_piece, work), pieces, self.workers, lambda _: watch(len(found) / len(pieces))
         )
         # The optimisers' matrices are tiny, and idle BLAS threads would spin on the cores that subjects need.
-        with _libraries().limit(limits=1), contextlib.closing(bar), contextlib.closing(finished):
+        with _libraries().limit(limits=1), contextlib.closing(finished):
             for index, outcomes in finished:
                 found[index] = outcomes
         return [outcome for index in sorted(found) for outcome in found[index]]

@@ -22,6 +22,7 @@ class Range(NamedTuple):
     limits: tuple[float, float] | None = None  # the values that are possible, where they are declared
     reward_power: int = 0  # the range is for rewards of size 1, and goes with this power of their size
     may_be_lapse_rate: bool = False
+    scale: str = ""  # on which subjects vary normally, where that is declared
 
     def for_rewards_of(self, size: float) -> "Range":
         """Move the range so that a fit doesn't depend on the unit of reward."""
@@ -88,7 +89,9 @@ def checked_range(name: str, bounds: Any, declared: Parameter | None) -> Range:
     if declared is None:
         return Range(low, high, is_whole)
     limits = max(declared.low, declared.above), declared.high
-    return Range(low, high, is_whole, limits, reward_power, declared.noise and limits == (0, 1))
+    return Range(
+        low, high, is_whole, limits, reward_power, declared.noise and limits == (0, 1), declared.scale
+    )
 
 
 class Estimate(NamedTuple):

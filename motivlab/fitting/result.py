@@ -1,6 +1,7 @@
 """What `fit` returns."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -9,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
+from motivlab.fitting.groups.selection import random_effects
 from motivlab.fitting.models import NOT_FITTED, NOT_IDENTIFIED, POOR, Fitter, Outcome
 from motivlab.fitting.ranges import SUFFIXES
 
@@ -52,25 +54,56 @@ class Fit:
 
     @cached_property
     def comparison(self) -> pd.DataFrame:
-        """One row a model, best first: sums over the subjects that all models fitted, and verdicts."""
-        names = list(self.outcomes)
-        values = {
-            column: self.subjects[column].to_numpy().reshape(len(names), -1)
-            for column in ("log_likelihood", "aic", "bic", "verdict")
-        }
-        common = (values["verdict"] != NOT_FITTED).all(axis=0)
-        table = pd.DataFrame({"model": names, "subjects": common.sum()})
-        for column in ("log_likelihood", "aic", "bic"):
-            table[column] = values[column][:, common].sum(axis=1) if common.any() else np.nan
+        """One row a model, the most frequent first, over the subjects that all models fitted."""
+        values = {column: self._by_model(column) for column in ("log_likelihood", "aic", "bic")}
+        common = (self._by_model("verdict") != NOT_FITTED).all(axis=0)
+        # Sessions of one subject are no independent votes.
+        owner = pd.factorize(self._by_model("subject")[0, common])[0]
+        bic = np.array([np.bincount(owner, each[common]) for each in values["bic"]], float)
+        table = pd.DataFrame({"model": list(self.outcomes), "subjects": bic.shape[1]})
+        table = table.assign(**random_effects(-bic / 2), best_for=winners(bic).sum(axis=1))
+        for column, each in values.items():
+            table[column] = each[:, common].sum(axis=1) if common.any() else np.nan
         table["delta_bic"] = table["bic"] - table["bic"].min()
-        table["best_for"] = winners(values["bic"][:, common]).sum(axis=1)
-        for verdict in (POOR, NOT_IDENTIFIED, NOT_FITTED):
-            table[verdict.replace(" ", "_")] = (values["verdict"] == verdict).sum(axis=1)
-        return table.sort_values("bic", kind="stable", ignore_index=True)
+        return ranked(table.assign(**self._verdicts()))
+
+    def _by_model(self, column: str) -> Any:
+        return self.subjects[column].to_numpy().reshape(len(self.outcomes), -1)
+
+    def _verdicts(self) -> dict[str, Any]:
+        verdicts = self._by_model("verdict")
+        return {
+            each.replace(" ", "_"): (verdicts == each).sum(axis=1)
+            for each in (POOR, NOT_IDENTIFIED, NOT_FITTED)
+        }
+
+    @cached_property
+    def trials(self) -> pd.DataFrame:
+        """One row a model and step: the probability of the choice, its value and its prediction error."""
+        parts = [self.fitter.trials(name, self._fitted(name)) for name in self.outcomes]
+        for name, part in zip(self.outcomes, parts):
+            part.insert(len(self._labels), "model", name)
+        return pd.concat(parts)
+
+    def _fitted(self, name: str) -> list[tuple[Any, Outcome]]:
+        return [
+            pair for pair in zip(self.fitter.subjects, self.outcomes[name]) if pair[1].verdict != NOT_FITTED
+        ]
 
     @property
     def notes(self) -> list[str]:
         """What a reader must know before trusting the numbers."""
+        vague = [
+            f"{name}'s {key} is not identified for {count:,} of {len(outcomes):,} subjects. A mean of "
+            f"that column leaves them out; {key}_best has everyone's best value."
+            for name, outcomes in self.outcomes.items()
+            for key, count in Counter(
+                key for each in outcomes for key, value in each.estimates.items() if not value.is_identified
+            ).items()
+        ]
+        return [*self._warnings(), *vague, *self._assumptions()]
+
+    def _warnings(self) -> list[str]:
         notes = []
         for name, outcomes in self.outcomes.items():
             verdicts = [each.verdict for each in outcomes]
@@ -83,14 +116,10 @@ class Fit:
                 notes.append(
                     f"{name} could not be fitted to {unfit:,} of {len(verdicts):,} subjects; see remarks."
                 )
-            vague = Counter(
-                key for each in outcomes for key, value in each.estimates.items() if not value.is_identified
-            )
-            notes += [
-                f"{name}'s {key} is not identified for {count:,} of {len(verdicts):,} subjects. A mean of "
-                f"that column leaves them out; {key}_best has everyone's best value."
-                for key, count in vague.items()
-            ]
+        return notes
+
+    def _assumptions(self) -> list[str]:
+        notes = []
         for name, held in self.held.items():
             if held:
                 values = (
@@ -105,19 +134,35 @@ class Fit:
         rows = self.subjects.groupby("model", sort=False).head(max(1, _MOST_ROWS_SHOWN // len(self.outcomes)))
         table = rows[[*self._labels, *["model"] * (len(self.outcomes) > 1), "verdict"]].copy()
         for name in self.parameters:
-            table[name] = list(map(_interval, rows[name], rows[f"{name}_low"], rows[f"{name}_high"]))
-        table["bic"] = [f"{each:.1f}" if each == each else "" for each in rows["bic"]]
+            table[name] = list(map(interval, rows[name], rows[f"{name}_low"], rows[f"{name}_high"]))
+        if "bic" in rows:
+            table["bic"] = [f"{each:.1f}" if each == each else "" for each in rows["bic"]]
         return table.assign(remarks=rows["remarks"])
 
-    def plot(self, model: str | None = None) -> "Figure":
-        """Draw a fitted model's simulated behaviour over the real one. The default is the best model."""
-        name = checks.one_of("model", model or self.comparison["model"][0], self.outcomes)
-        pairs = [
-            pair for pair in zip(self.fitter.subjects, self.outcomes[name]) if pair[1].verdict != NOT_FITTED
-        ]
-        if not pairs:
+    def readable_comparison(self) -> pd.DataFrame:
+        table = self.comparison.copy()
+        for name in table.select_dtypes(float):
+            table[name] = table[name].map(
+                ("{:.3f}" if name in ("frequency", "exceedance") else "{:.1f}").format
+            )
+        return table
+
+    @property
+    def _groupings(self) -> list[str] | None:
+        return None
+
+    def plot(self, model: str | None = None, *, by: str | Sequence[str] | None = None) -> "Figure":
+        """Draw a fitted model's simulated behaviour beside the real one. The default is the best model.
+
+        `by` names the columns that part the groups; by default a group fit's first covariate with levels.
+        """
+        best = next(iter(self.outcomes)) if model or len(self.outcomes) == 1 else self.comparison["model"][0]
+        name = checks.one_of("model", model or best, self.outcomes)
+        if not (pairs := self._fitted(name)):
             raise checks.InputError(f"{name} was fitted to no subject, so there is nothing to draw")
-        return self.fitter.plot(name, pairs)
+        return self.fitter.plot(
+            name, pairs, self._groupings if by is None else [by] if isinstance(by, str) else by
+        )
 
     def __repr__(self) -> str:
         shown = self.readable()
@@ -125,8 +170,12 @@ class Fit:
         if len(shown) < len(self.subjects):
             parts.append(f"... and {len(self.subjects) - len(shown):,} more rows in .subjects")
         if len(self.outcomes) > 1:
-            parts.append(self.comparison.round(1).to_string(index=False))
+            parts.append(self.readable_comparison().to_string(index=False))
         return "\n".join([*parts, *self.notes])
+
+
+def ranked(comparison: pd.DataFrame) -> pd.DataFrame:
+    return comparison.sort_values("frequency", ascending=False, kind="stable", ignore_index=True)
 
 
 def winners(bic: Any) -> Any:
@@ -135,7 +184,7 @@ def winners(bic: Any) -> Any:
     return best / best.sum(axis=0)
 
 
-def _interval(value: float, low: float, high: float) -> str:
+def interval(value: float, low: float, high: float) -> str:
     if low != low:
         return f"{value:.3g}" if value == value else ""
     return f"{f'{value:.3g}' if value == value else 'not identified'} [{low:.3g}, {high:.3g}]"

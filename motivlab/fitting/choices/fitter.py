@@ -12,11 +12,12 @@ from agents.base import Env
 from motivcore.checks import InputError
 from motivlab.experiments.engine import envs
 from motivlab.fitting import tables
-from motivlab.fitting.choices import order, spaces
+from motivlab.fitting.choices import order, pooling, spaces, trials
 from motivlab.fitting.choices.histories import COLUMNS, History, histories
 from motivlab.fitting.choices.replay import Pulse
 from motivlab.fitting.choices.subject import fit_subject
 from motivlab.fitting.choices.variants import Variant, variants
+from motivlab.fitting.groups.scales import GroupModel
 from motivlab.fitting.models import Model, Outcome, require_someone
 from motivlab.fitting.parallel import Parallel
 from motivlab.fitting.recorded import Recorded
@@ -58,7 +59,7 @@ class ChoiceFitter:
         tables.require(table, COLUMNS, "Fitting an agent to choices")
         if env is None and env_kwargs:
             raise InputError("env_kwargs needs env")
-        self.env, self.env_kwargs, self.seed = env, dict(env_kwargs or {}), seed
+        self.table, self.env, self.env_kwargs, self.seed = table, env, dict(env_kwargs or {}), seed
         self.notes, self.held = list[str](table.attrs.get("notes", ())), dict[str, dict[str, Any]]()
         listed = actions if isinstance(actions, list | tuple) else ()
         is_missed = missed_trials(table["action"], tables.numbers(table["reward"]), missed, but=listed)
@@ -125,6 +126,16 @@ class ChoiceFitter:
         return self._variants[name][0]
 
     def fit(self, name: str, parallel: Parallel) -> list[Outcome]:
+        return self._map(parallel, name, self._noted(name, parallel), self.subjects, with_intervals=True)
+
+    def group_model(self, name: str, parallel: Parallel) -> GroupModel:
+        return pooling.group_model(self._noted(name, parallel), self._usable, len(self.spaces.actions))
+
+    def trials(self, name: str, pairs: Sequence[tuple[History, Outcome]]) -> pd.DataFrame:
+        return trials.regressors(self.table, self._variants[name][0], pairs)
+
+    def _noted(self, name: str, parallel: Parallel) -> Variant:
+        """Return a model's likelihood, and note what users must know of it."""
         variant = self.variant(name, parallel)
         self.held[name] = variant.held()
         if variant.likelihood.paths > 1:
@@ -134,9 +145,9 @@ class ChoiceFitter:
             )
         elif variant.likelihood.is_simulated:
             self.notes.append(f"The likelihood of {name} is simulated, so it varies a little with the seed.")
-        return self._map(parallel, name, variant, self.subjects, with_intervals=True)
+        return variant
 
-    def plot(self, name: str, pairs: Sequence[tuple[History, Outcome]]) -> "Figure":
+    def plot(self, name: str, pairs: Sequence[tuple[History, Outcome]], by: Sequence[str] | None) -> "Figure":
         from motivlab.fitting.choices import plots
 
         likelihood = self._variants[name][0].likelihood

@@ -40,8 +40,10 @@ class History:
     choices: records.Records
     info: dict[str, Any]  # the table's other columns
     resets: list[int] = field(default_factory=list)  # the choices before which learning starts afresh
+    last_session: int = 0  # the choice with which it starts
     missed: int = 0
     problem: str = ""  # why it can't be fitted
+    is_too_short: bool = False
     remarks: list[str] = field(default_factory=list)
 
     @property
@@ -105,6 +107,7 @@ def histories(
         is_new_session = np.diff(session[where]) != 0
         history.choices["truncated"][:-1] |= is_new_session  # no step leads into the next session
         history.resets = (np.flatnonzero(is_new_session) + 1).tolist() if sessions == "reset" else []
+        history.last_session = int(np.flatnonzero(is_new_session).max(initial=-1)) + 1
         disorder = _disorder(history, {name: each[where] for name, each in counters.items()}, is_new_session)
         if not disorder and sessions == "continue":
             disorder = _session_disorder(session[where], {name: each[where] for name, each in dates.items()})
@@ -112,6 +115,7 @@ def histories(
             history.problem = f"{tables.place(answered, rows[disorder[0]])}: {disorder[1]}"
         elif len(rows) < FEWEST_CHOICES:
             history.problem = f"too few choices: {len(rows)}, and a fit needs {FEWEST_CHOICES}"
+            history.is_too_short = True
         elif jumps := _jumps(history.choices):
             history.remarks.append(f"{jumps:,} steps don't start where the one before ended")
     return found

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Mapping
 
+import numpy as np
+
 from motivlab.fitting import intervals, optimiser
 from motivlab.fitting.choices import baselines, replay
 from motivlab.fitting.choices.histories import History
 from motivlab.fitting.choices.lapses import Lapses
 from motivlab.fitting.choices.likelihood import Likelihood, Scorer
-from motivlab.fitting.models import Outcome
+from motivlab.fitting.models import NOT_FITTED, Outcome
 from motivlab.fitting.optimiser import Floats
 from motivlab.fitting.ranges import Estimate, Range, values_at
 
@@ -28,22 +30,35 @@ def fit_subject(
     best, level, estimates = search.with_lapses(ranges, n_actions) or search.plainly(ranges)
     if not with_intervals:
         return Outcome(count, level)
-    probabilities = score.probabilities(best)
+    outcome = judged(likelihood, history, n_actions, best, score.probabilities(best))
+    if outcome.verdict != NOT_FITTED:
+        outcome.estimates = {
+            name: each._replace(low=math.nan, high=math.nan) if outcome.is_approximate else each
+            for name, each in estimates.items()
+        }
+    return outcome
+
+
+def judged(
+    likelihood: Likelihood, history: History, n_actions: int, best: Floats, probabilities: Floats
+) -> Outcome:
+    """Say how well the candidate `best`, which gave the choices these probabilities, describes them."""
+    count, figures, level = (
+        len(history.choices),
+        {"missed": history.missed},
+        float(np.log(probabilities).sum()),
+    )
     if impossible := (probabilities <= replay.FLOOR).sum():
         cause = (
             f"the agent gives no chance to {impossible:,} of the choices; free its noise, or fix it above 0"
         )
         return Outcome(count, figures=figures, problems=[cause])
-    outcome = Outcome(count, level, len(ranges), estimates, remarks=list(history.remarks))
+    outcome = Outcome(count, level, len(best), remarks=list(history.remarks))
     outcome.parameters = likelihood.fixed | likelihood.named(best)
-    if likelihood.paths > 1:  # intervals from this likelihood cover the truth far too seldom
-        outcome.is_approximate = True
-        outcome.estimates = {
-            name: each._replace(low=math.nan, high=math.nan) for name, each in estimates.items()
-        }
+    outcome.is_approximate = likelihood.paths > 1  # intervals would cover the truth far too seldom
     by_chance = -count * math.log(n_actions)
     outcome.figures = figures | {"pseudo_r2": 1 - level / by_chance}
-    if ranges and level - len(ranges) <= by_chance:
+    if len(best) and level - len(best) <= by_chance:
         outcome.problems.append("it predicts no better than chance")
     outcome.problems += baselines.diagnose(history.choices, n_actions, probabilities)
     return outcome

@@ -1,5 +1,7 @@
 """Where a distribution's parameters are searched, once some of them are fixed."""
 
+import math
+
 import numpy as np
 from scipy import linalg
 
@@ -8,6 +10,11 @@ from motivcore.checks import InputError
 from motivlab.fitting.latencies.distributions import DISTRIBUTIONS, PAUSE_LIMITS, Distribution
 from motivlab.fitting.models import Model
 from motivlab.fitting.optimiser import Floats
+from motivlab.fitting.ranges import Range
+
+POSITIVE = Range(1e-9, 1e9, limits=(0, math.inf))
+# What each term is, once the inverse temperature that multiplies it is known.
+WITHOUT_BETA = {"cost_term": "vigor_cost", "opportunity_term": "time_price"}
 
 
 class Plane:
@@ -50,6 +57,7 @@ class Plane:
                     f"The fixed values {self.fixed} are beyond what latencies of {span} s can show"
                 )
         self.size = len(self.axes)
+        self.free = [name for name, each in powers.items() if abs(self.axes @ each).sum() > 1e-9]
 
     def near(self, latency: float) -> Floats:
         """Return starts with this typical latency and any shape, or none if a parameter is fixed."""

@@ -14,29 +14,27 @@ from motivcore import checks
 from motivcore.checks import InputError
 from motivcore.schedules import BuiltIn
 from motivlab.fitting import intervals, optimiser, tables
-from motivlab.fitting.latencies import presses
-from motivlab.fitting.latencies.coordinates import Plane
+from motivlab.fitting.groups.scales import GroupModel
+from motivlab.fitting.latencies import pooling, presses
+from motivlab.fitting.latencies.coordinates import POSITIVE, WITHOUT_BETA, Plane
 from motivlab.fitting.latencies.diagnostics import BINNED, diagnose, looks_binned
 from motivlab.fitting.latencies.distributions import PAUSE_LIMITS
 from motivlab.fitting.latencies.presses import Presses
 from motivlab.fitting.latencies.rounded_times import RoundedTimes
-from motivlab.fitting.models import Model, Outcome, require_someone
+from motivlab.fitting.models import Model, Outcome, require_someone, title
 from motivlab.fitting.optimiser import Floats
 from motivlab.fitting.parallel import Parallel
-from motivlab.fitting.ranges import Estimate, Range
+from motivlab.fitting.ranges import Estimate
 from motivlab.fitting.recorded import Recorded
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_POSITIVE = Range(1e-9, 1e9, limits=(0, math.inf))
 # Where the search for pauses starts, as places within their limits, and distributions beside the plain fit.
 _RARE = optimiser.spread(3)[:12] * [0.5, 1, 1] + [0.5, 0, 0]
 _SHORT = np.array([[0.87, 0.04, 0.05], [0.92, 0.1, 0.3]])
 _BROAD = np.array([[0.93, 0.3, 0.7]])
 _NEARBY = np.array([(0, -0.07), (-0.015, -0.07), (0, 0.04), (0, 0.09), (-0.015, 0.09), (0, -0.015)])
-# What each term is, once the inverse temperature that multiplies it is known.
-_WITHOUT_BETA = {"cost_term": "vigor_cost", "opportunity_term": "time_price"}
 _LEFT_OUT = {
     "after_reward": "follow a reward",
     "interrupted": "hold another event",
@@ -81,7 +79,7 @@ class LatencyFitter:
                 latency_range = options["min_latency"], options["max_latency"]
         tables.require(table, events.COLUMNS, "Fitting response times")
         is_pooled = checks.one_of("value of sessions", sessions, ("separate", "pooled")) == "pooled"
-        self.schedule, self.seed = ratio_schedule(schedule), seed
+        self.table, self.schedule, self.seed = table, ratio_schedule(schedule), seed
         span = (Chamber.min_latency, Chamber.max_latency) if latency_range is None else latency_range
         if not isinstance(span, list | tuple) or len(span) != 2:
             raise InputError(f"latency_range must be (shortest, longest) in seconds; got {span!r}")
@@ -109,7 +107,17 @@ class LatencyFitter:
         work = partial(_fit_one, self.planes[name], self.span, self.schedule if self._has_rewards else None)
         return parallel.map(name, work, self.subjects, in_threads=False)
 
-    def plot(self, name: str, pairs: Sequence[tuple[Presses, Outcome]]) -> "Figure":
+    def group_model(self, name: str, parallel: Parallel) -> GroupModel:
+        pairs = [pair for pair in zip(self.subjects, self.fit(name, parallel)) if not pair[0].problem]
+        if binned := next((data for data, _ in pairs if looks_binned(data)), None):
+            raise InputError(f"Subject {title(binned)} can't be fitted: {BINNED.format(binned.resolution)}")
+        times = [RoundedTimes(data, self.span) for data, _ in pairs]
+        return pooling.group_model(self.planes[name], times, [outcome for _, outcome in pairs])
+
+    def trials(self, name: str, pairs: Sequence[tuple[Presses, Outcome]]) -> pd.DataFrame:
+        raise InputError("Only a fit to choices has trials: a distribution of response times learns nothing")
+
+    def plot(self, name: str, pairs: Sequence[tuple[Presses, Outcome]], by: Sequence[str] | None) -> "Figure":
         from motivlab.fitting.latencies import plots
 
         return plots.draw(
@@ -130,9 +138,7 @@ def _fit_one(
         return Outcome(len(data.intervals), figures=figures, problems=[data.problem])
     rounded = RoundedTimes(data, span)
     surface = _best_surface(plane, rounded)
-    names = [
-        name for name, powers in plane.distribution.powers.items() if abs(plane.axes @ powers).sum() > 1e-9
-    ]
+    names = plane.free
     directions = np.zeros((len(names), surface.size))
     for direction, name in zip(directions, names):
         direction[: plane.size] = plane.axes @ plane.distribution.powers[name]
@@ -144,11 +150,11 @@ def _fit_one(
         powers = plane.distribution.powers[name]
         best, low, high = np.exp(plane.logs(np.array([peak, *pair]))[:, : len(powers)] @ powers).tolist()
         is_open = intervals.open_sides(surface, pair, direction, [(True, True)] * plane.size)
-        outcome.estimates[name] = Estimate.judged(best, low, high, is_open, _POSITIVE)
-    for name in [name for name in names if plane.beta and name in _WITHOUT_BETA]:
+        outcome.estimates[name] = Estimate.judged(best, low, high, is_open, POSITIVE)
+    for name in [name for name in names if plane.beta and name in WITHOUT_BETA]:
         *values, is_identified = outcome.estimates[name]
         best, low, high = (each / (plane.beta or 1) for each in values)
-        outcome.estimates[_WITHOUT_BETA[name]] = Estimate(best, low, high, is_identified)
+        outcome.estimates[WITHOUT_BETA[name]] = Estimate(best, low, high, is_identified)
     pause_share = math.exp(logs[-3]) if surface.size > plane.size else 0.0
     misfit = rounded.misfit(plane.distribution, logs)
     outcome.figures = {"pause_share": pause_share, "misfit": misfit} | figures

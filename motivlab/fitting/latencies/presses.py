@@ -26,6 +26,7 @@ class Presses:
     intervals: Floats = field(default_factory=lambda: np.zeros(0))  # those of them in the latency range
     left_out: dict[str, int] = field(default_factory=dict)
     problem: str = ""  # why it can't be fitted
+    is_too_short: bool = False
 
 
 class _Session(NamedTuple):
@@ -107,6 +108,7 @@ def _presses(
     counts = {"after_reward": after_reward, "interrupted": interrupted, "too_short": short, "too_long": long}
     found.left_out = {name: int(marks.sum()) for name, marks in counts.items()}
     if len(found.intervals) < FEWEST_INTERVALS:
+        found.is_too_short = True
         found.problem = (
             f"too few presses: its {found.presses:,} give {len(found.intervals)} intervals within a run, "
             f"and a fit needs {FEWEST_INTERVALS}"

@@ -1,0 +1,1 @@
+"""Fitting all subjects together, as draws from one population whose mean follows their covariates."""
