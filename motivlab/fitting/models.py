@@ -143,5 +143,5 @@ class Fitter(Protocol):
     def trials(self, name: str, pairs: Sequence[tuple[Any, Outcome]]) -> "pd.DataFrame":
         """Return what the fitted model made of each of these subjects' trials."""
 
-    def plot(self, name: str, pairs: Sequence[tuple[Any, Outcome]], by: Sequence[str] | None) -> "Figure":
-        """Draw these subjects' behaviour beside the fitted model's, for each group in the columns `by`."""
+    def plot(self, name: str, pairs: Sequence[tuple[Any, Outcome]], groups: "pd.DataFrame") -> "Figure":
+        """Draw these subjects' behaviour beside the fitted model's. `groups` has a row for each."""

@@ -10,6 +10,8 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
+from motivcore.display import Displayed
+from motivlab.fitting.groups.design import covariates_of
 from motivlab.fitting.groups.selection import random_effects
 from motivlab.fitting.models import NOT_FITTED, NOT_IDENTIFIED, POOR, Fitter, Outcome
 from motivlab.fitting.ranges import SUFFIXES
@@ -21,7 +23,7 @@ _MOST_ROWS_SHOWN = 40
 
 
 @dataclass(repr=False, eq=False)
-class Fit:
+class Fit(Displayed):
     outcomes: dict[str, list[Outcome]]  # by model, in the order of the fitter's subjects
     fitter: Fitter
 
@@ -148,30 +150,34 @@ class Fit:
         return table
 
     @property
-    def _groupings(self) -> list[str] | None:
-        return None
+    def _grouping(self) -> list[str]:
+        return []
 
     def plot(self, model: str | None = None, *, by: str | Sequence[str] | None = None) -> "Figure":
         """Draw a fitted model's simulated behaviour beside the real one. The default is the best model.
 
-        `by` names the columns that part the groups; by default a group fit's first covariate with levels.
+        Args:
+            model: Its name, as in the tables.
+            by: The columns that part the groups; by default a group fit's first covariate with levels.
         """
         best = next(iter(self.outcomes)) if model or len(self.outcomes) == 1 else self.comparison["model"][0]
         name = checks.one_of("model", model or best, self.outcomes)
         if not (pairs := self._fitted(name)):
             raise checks.InputError(f"{name} was fitted to no subject, so there is nothing to draw")
+        names = self._grouping if by is None else [by] if isinstance(by, str) else by
+        groups = covariates_of(self.fitter.table, self.fitter.subjects, names)
         return self.fitter.plot(
-            name, pairs, self._groupings if by is None else [by] if isinstance(by, str) else by
+            name, pairs, groups[[each.verdict != NOT_FITTED for each in self.outcomes[name]]]
         )
 
-    def __repr__(self) -> str:
-        shown = self.readable()
-        parts = [shown.to_string(index=False)]
+    def _shown(self) -> list[Any]:
+        parts: list[Any] = [shown := self.readable()]
         if len(shown) < len(self.subjects):
             parts.append(f"... and {len(self.subjects) - len(shown):,} more rows in .subjects")
-        if len(self.outcomes) > 1:
-            parts.append(self.readable_comparison().to_string(index=False))
-        return "\n".join([*parts, *self.notes])
+        return [*parts, *self._shown_comparison(), *self.notes]
+
+    def _shown_comparison(self) -> list[pd.DataFrame]:
+        return [self.readable_comparison()] if len(self.outcomes) > 1 else []
 
 
 def ranked(comparison: pd.DataFrame) -> pd.DataFrame:

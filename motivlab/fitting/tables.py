@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from motivcore.checks import InputError
 
 MAX_ROWS = 10**8
+MOST_GROUPS = 12  # in a figure
 
 
 def require(table: pd.DataFrame, columns: Sequence[str], purpose: str) -> None:
@@ -64,3 +65,13 @@ def by_columns(
     firsts = [rows[0] for rows in parts]
     for labels, rows in zip(zip(*(table[name].iloc[firsts].tolist() for name in columns)), parts):
         yield dict(zip(columns, labels)), rows
+
+
+def parted(items: Sequence[Any], labels: pd.DataFrame) -> dict[str, list[Any]]:
+    """Part the items by their rows of labels, for a figure. Without any columns, all are one group."""
+    found: dict[str, list[Any]] = {}
+    for item, row in zip(items, labels.to_numpy(object)):
+        found.setdefault(", ".join(map(str, row)), []).append(item)
+    if len(found) > MOST_GROUPS:
+        raise InputError(f"{', '.join(labels)} makes {len(found)} groups, and a figure shows {MOST_GROUPS}")
+    return found

@@ -10,6 +10,7 @@ import pandas as pd
 
 from agents.base import Env
 from motivcore.checks import InputError
+from motivcore.tasks import TRIAL_ENDED
 from motivlab.experiments.engine import envs
 from motivlab.fitting import tables
 from motivlab.fitting.choices import order, pooling, spaces, trials
@@ -147,13 +148,14 @@ class ChoiceFitter:
             self.notes.append(f"The likelihood of {name} is simulated, so it varies a little with the seed.")
         return variant
 
-    def plot(self, name: str, pairs: Sequence[tuple[History, Outcome]], by: Sequence[str] | None) -> "Figure":
-        from motivlab.fitting.choices import plots
+    def plot(self, name: str, pairs: Sequence[tuple[History, Outcome]], groups: pd.DataFrame) -> "Figure":
+        from motivlab.fitting.choices import plots, predictions
 
         likelihood = self._variants[name][0].likelihood
-        return plots.draw(
-            name, pairs, plots.Simulator(likelihood, self.spaces, self.env, self.env_kwargs), self.seed
-        )
+        simulator = predictions.Simulator(likelihood, self.spaces, self.env, self.env_kwargs)
+        if simulator.design and {"trial", TRIAL_ENDED} <= set(self.table):
+            return predictions.standard_figure(name, self.table, pairs, groups, simulator, self.seed)
+        return plots.draw(name, pairs, groups, simulator, self.seed)
 
     def _map(
         self,

@@ -40,7 +40,7 @@ def regressors(
 
 
 def _values(likelihood: Likelihood, history: History, best: Floats, path: int) -> dict[str, Any]:
-    """Read the agent's values after each step. An agent may have further ones, such as `first_prediction_error`."""
+    """Read the agent's values after each step. It may have several, as `first_prediction_error`."""
     steps, rows = replay.transitions(likelihood.unit.shown(history), likelihood.env), []
     with own_global_randomness(path), contextlib.closing(likelihood.build(best, path)) as agent:
         names = [

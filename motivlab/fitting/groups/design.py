@@ -37,17 +37,16 @@ def design(table: pd.DataFrame, subjects: Sequence[Subject], covariates: Covaria
     if faulty := next((each for each in subjects if each.problem and not each.is_too_short), None):
         raise InputError(f"Subject {title(faulty)} can't be fitted: {faulty.problem}")
     rows = [number for number, each in enumerate(subjects) if not each.problem]
-    owner, people = pd.factorize(pd.Series([subjects[row].labels["subject"] for row in rows]))
-    unit, values = tables.numbered(table, list(subjects[0].labels)), pd.DataFrame(index=range(len(subjects)))
+    owner = pd.factorize(pd.Series([subjects[row].labels["subject"] for row in rows]))[0]
+    stated = _stated(covariates)
+    values = covariates_of(table, subjects, list(stated))
     columns, groupings, notes = {"mean": np.ones(len(rows))}, [], []
-    for name, first in _stated(covariates).items():
-        checks.one_of("covariate", name, [each for each in table if each != "subject"])
-        values[name] = _one_each(table[name], unit, subjects)
+    for name, first in stated.items():
         own = values[name].iloc[rows]
         if own.isna().any():
             raise InputError(
-                f"{name} is missing for subject {title(subjects[own.isna().idxmax()])} ({own.isna().sum():,} in "
-                "all). Fill it in, or leave out those subjects or that covariate"
+                f"{name} is missing for subject {title(subjects[own.isna().idxmax()])} "
+                f"({own.isna().sum():,} in all). Fill it in, or leave out those subjects or that covariate"
             )
         if own.nunique() < 2:
             raise InputError(f"{name} is {own.iloc[0]} for everyone, so it can explain nothing; leave it out")
@@ -59,15 +58,23 @@ def design(table: pd.DataFrame, subjects: Sequence[Subject], covariates: Covaria
             notes.append(f"Each {name} is compared with {first}, and a mean is that of {first}.")
         else:
             columns[name] = numbers - numbers.mean()
-            notes.append(
-                f"The effect of {name} is that of 1 more, and a mean is at {name} = {numbers.mean():.4g}."
-            )
+            notes.append(f"The effect of {name} is that of 1 more, and a mean is at {numbers.mean():.4g}.")
     if len(columns) > MOST_TERMS:
         raise InputError(f"The covariates make {len(columns):,} terms, and a group fit takes {MOST_TERMS}")
     _refuse_too_few(columns, owner)
     _refuse_collinear(columns)
     return Design(
         values, rows, owner, list(columns), np.column_stack(list(columns.values())), groupings, notes
+    )
+
+
+def covariates_of(table: pd.DataFrame, subjects: Sequence[Subject], names: Sequence[str]) -> pd.DataFrame:
+    """Return these columns of the table, with one row for each subject or separate session."""
+    for name in names:
+        checks.one_of("covariate", name, [each for each in table if each != "subject"])
+    unit = tables.numbered(table, list(subjects[0].labels))
+    return pd.DataFrame(
+        {name: _one_each(table[name], unit, subjects) for name in names}, range(len(subjects))
     )
 
 
@@ -116,8 +123,9 @@ def _numbers(values: pd.Series, subjects: Sequence[Subject]) -> Floats | None:
     if (is_number := np.isfinite(numbers)).mean() <= 0.5:
         return None
     if not is_number.all():
+        odd = title(subjects[values.index[is_number.argmin()]])
         raise InputError(
-            f"{values.name} holds numbers, but subject {title(subjects[values.index[is_number.argmin()]])} has "
+            f"{values.name} holds numbers, but subject {odd} has "
             f"{values.iloc[is_number.argmin()]!r}. Mend it or, if they are groups, name the first, as in "
             f"covariates={{{values.name!r}: {str(values.iloc[0])!r}}}"
         )
@@ -139,7 +147,7 @@ def _levels(values: pd.Series, owner: Any, first: Any) -> list[Any]:
     sizes = pd.Series(owner).groupby(values.to_numpy(object), sort=False).nunique()
     if sizes.min() < 2:
         raise InputError(
-            f"Only one subject has the {values.name} {sizes.idxmin()!r}, and a group needs two or more. Leave "
+            f"Only one subject has the {values.name} {sizes.idxmin()!r}, and a group needs two. Leave "
             "that subject out, or join it to another group"
         )
     if first is None:
@@ -155,7 +163,7 @@ def _refuse_too_few(columns: Mapping[str, Floats], owner: Any) -> None:
     between = sum(pd.Series(each).groupby(owner).nunique().max() == 1 for each in columns.values())
     if owner.max() + 1 < between + _SPARE_SUBJECTS:
         raise InputError(
-            f"A group fit of {', '.join(columns)} needs {between + _SPARE_SUBJECTS} subjects or more, and has "
+            f"A group fit of {', '.join(columns)} needs {between + _SPARE_SUBJECTS} subjects, and has "
             f"{owner.max() + 1}. Use fewer covariates, or fit each subject by itself"
         )
 

@@ -57,7 +57,7 @@ class Estimation:
             if is_settled and gap < _REPEATED and number + 1 >= _FEWEST_ROUNDS:
                 return
         self.failure = (
-            f"with {count:,} points for each subject, fresh ones still moved an estimate by {gap:.2g} standard errors"
+            f"with {count:,} points a subject, fresh ones moved an estimate by {gap:.2g} standard errors"
             if is_settled
             else f"its estimates were still moving after {_MOST_STEPS} steps"
         )
@@ -94,10 +94,10 @@ class Estimation:
             last = shift, change, slopes.of_coefficients @ shift.ravel() + slopes.of_variation @ change
             # The points vouch only for priors near those that they were drawn under.
             spreads = np.sqrt(self.model.covariances(self.population.variation).sum(axis=0).diagonal())
-            reach = np.sqrt(((self.model.design @ shift / spreads) ** 2).mean(axis=0)).max()
+            reach = np.sqrt(((self.model.design @ shift / spreads) ** 2).mean(axis=0)).max(initial=0)
             self.population = Population(
                 self.population.coefficients + rate * shift / max(1, reach),
-                self.population.variation + rate * change / max(1, abs(change).max() / 0.4),
+                self.population.variation + rate * change / max(1, abs(change).max(initial=0) / 0.4),
             )
         return False
 

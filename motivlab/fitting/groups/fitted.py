@@ -77,13 +77,13 @@ class FittedGroup:
         return bool(average @ self.estimation.slopes.covariance @ average > _PRIORS_SHARE * before)
 
     def _outcomes(self) -> Iterator[Outcome]:
-        found, size, terms = self.estimation, self.estimation.model.size, len(self.design.terms)
+        found = self.estimation
         mean, covariance = found.weighed.posterior
         # A subject leans on the population's mean, and so shares in the doubt about it.
         leaning = covariance @ np.linalg.inv(
             found.model.priors(found.population, found.summaries)[0].covariance
         )
-        moves = np.einsum("ut,uij->uitj", self.design.matrix, leaning).reshape(len(mean), size, terms * size)
+        moves = found.model.by_term(leaning)
         covariance = covariance + moves @ self.uncertainty.coefficients @ moves.mT
         for unit, point in enumerate(mean):
             outcome = self.model.judge(unit, point)
@@ -140,23 +140,18 @@ class FittedGroup:
 
         So its interval is found for the sum of the two, and can reach 0.
         """
-        mixed, variation, weights = (
-            self.estimation.model,
-            self.estimation.population.variation,
-            quantity.weights,
-        )
-        variances, changes = (
-            each(variation) @ weights @ weights for each in (mixed.covariances, mixed.changes)
-        )
+        mixed, variation = self.estimation.model, self.estimation.population.variation
+        variances = mixed.covariances(variation) @ quantity.weights @ quantity.weights
+        changes = mixed.changes(variation) @ quantity.weights @ quantity.weights
         subjects = mixed.owner.max() + 1
-        freedoms = max(1, subjects - len(self.design.terms)), max(1, len(mixed.owner) - subjects)
-        for term, variance, slopes, freedom in zip(
-            ("spread", "session_spread")[: mixed.levels], variances, changes.T, freedoms
-        ):
+        freedoms = {
+            "spread": subjects - len(self.design.terms),
+            "session_spread": len(mixed.owner) - subjects,
+        }
+        for (term, count), variance, slopes in zip(freedoms.items(), variances[: mixed.levels], changes.T):
+            freedom = max(2, count)
             total = math.sqrt(slopes @ self.uncertainty.variation @ slopes * freedom / 2)
-            ends = variance + total * (
-                freedom / special.chdtri(freedom, np.array([0.025, 0.975])) * (freedom - 1) / freedom - 1
-            )
+            ends = variance + total * ((freedom - 1) / special.chdtri(freedom, np.array([0.025, 0.975])) - 1)
             low, high = np.sqrt(np.maximum(ends, 0)).tolist()
             yield {"term": term, "estimate": math.sqrt(variance), "low": low, "high": high}
 

@@ -19,7 +19,7 @@ _MOST_UNDONE = 0.9
 
 class Population(NamedTuple):
     coefficients: Floats  # B, with a row for each term
-    # For subjects and then any sessions: the logarithm of each SD, and then any leans, which set correlations.
+    # For subjects and then any sessions: the logarithm of each SD, then any leans, which set correlations.
     variation: Floats
 
 
@@ -57,7 +57,7 @@ class MixedModel:
     def covariances(self, variation: Floats) -> Floats:
         """Return that between subjects, and that between a subject's sessions."""
         found = np.zeros((2, self.size, self.size))
-        for level, own in enumerate(variation.reshape(self.levels, -1)):
+        for level, own in enumerate(np.split(variation, self.levels)):
             root = np.eye(self.size)
             root[self._leans] = own[self.size :]
             root *= (np.exp(own[: self.size]) / np.linalg.norm(root, axis=1))[:, None]
@@ -73,6 +73,11 @@ class MixedModel:
     def by_subject(self, values: Floats) -> Floats:
         sums: Floats = self._members @ values.reshape(len(values), -1)
         return sums.reshape(len(sums), *values.shape[1:])
+
+    def by_term(self, matrices: Floats) -> Floats:
+        """Turn derivatives by each unit's mean into derivatives by the coefficients."""
+        found: Floats = np.einsum("ut,uij->uitj", self.design, matrices)
+        return found.reshape(len(matrices), self.size, len(self.prior_precision))
 
     def _messages(self, population: Population, summaries: Summaries) -> tuple[Summaries, Floats, Floats]:
         """Return what each unit says of its subject's offset: a slope at 0, and a curvature."""
@@ -109,7 +114,7 @@ class MixedModel:
         pooling = curvature @ doubt[owner]
         residual = slope - times(pooling, self.by_subject(slope)[owner])
         # How each residual falls as each coefficient rises.
-        alone = np.einsum("ut,uij->uitj", self.design, curvature).reshape(*slope.shape, -1)
+        alone = self.by_term(curvature)
         response = alone - pooling @ self.by_subject(alone)[owner]
         information = np.tensordot(self.design, response, (0, 0)).reshape(self.prior_precision.shape)
         covariance = _inverse(information, self.prior_precision)

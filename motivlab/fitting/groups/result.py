@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from motivlab.fitting.groups.fitted import FittedGroup
 from motivlab.fitting.groups.selection import random_effects
 from motivlab.fitting.models import Fitter
 from motivlab.fitting.result import Fit, interval, ranked, winners
+from motivlab.fitting.tables import MOST_GROUPS
 
 _COLUMNS = (
     "model",
@@ -79,8 +81,8 @@ class GroupFit(Fit):
         for name, each in self.groups.items():
             if each.failure:
                 notes.append(
-                    f"{name} DID NOT CONVERGE: {each.failure}. It has no intervals or p-values, and its place in "
-                    "a comparison is in doubt. Fix a parameter that the data say little about."
+                    f"{name} DID NOT CONVERGE: {each.failure}. It has no intervals or p-values, and its "
+                    "place in a comparison is in doubt. Fix a parameter that the data say little about."
                 )
             notes += [
                 f"The data don't identify {name}'s {key}, so it has no intervals or p-values. Fix it."
@@ -97,9 +99,10 @@ class GroupFit(Fit):
         )
 
     @property
-    def _groupings(self) -> list[str] | None:
-        return self.design.groupings[:1] or None
+    def _grouping(self) -> list[str]:
+        return [name for name in self.design.groupings if self.design.values[name].nunique() <= MOST_GROUPS][
+            :1
+        ]
 
-    def __repr__(self) -> str:
-        tables = [self.readable_population(), *([self.readable_comparison()] if len(self.groups) > 1 else [])]
-        return "\n".join([*(each.to_string(index=False) for each in tables), *self.notes])
+    def _shown(self) -> list[Any]:
+        return [self.readable_population(), *self._shown_comparison(), *self.notes]

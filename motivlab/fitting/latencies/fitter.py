@@ -117,12 +117,13 @@ class LatencyFitter:
     def trials(self, name: str, pairs: Sequence[tuple[Presses, Outcome]]) -> pd.DataFrame:
         raise InputError("Only a fit to choices has trials: a distribution of response times learns nothing")
 
-    def plot(self, name: str, pairs: Sequence[tuple[Presses, Outcome]], by: Sequence[str] | None) -> "Figure":
+    def plot(self, name: str, pairs: Sequence[tuple[Presses, Outcome]], groups: pd.DataFrame) -> "Figure":
         from motivlab.fitting.latencies import plots
 
-        return plots.draw(
-            f"{name} on {self.schedule}", pairs, self.planes[name].distribution, self.span, self.seed
-        )
+        model = self.planes[name].distribution, self.span, self.seed
+        if len(groups.columns):
+            return plots.draw_groups(f"{name} on {self.schedule}", tables.parted(pairs, groups), *model)
+        return plots.draw(f"{name} on {self.schedule}", pairs, *model)
 
 
 def _fit_one(

@@ -1,7 +1,7 @@
 """Real intervals between presses, under those of the fitted distribution."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,35 @@ _SIMULATED = 5_000
 def _recorded(intervals: Floats, tick: float) -> Floats:
     times = np.cumsum(intervals)
     return np.diff(times if tick <= FINEST_CLOCK else times // tick * tick)
+
+
+def draw_groups(
+    heading: str,
+    groups: Mapping[str, Sequence[tuple[Presses, Outcome]]],
+    distribution: Distribution,
+    span: tuple[float, float],
+    seed: int,
+) -> Figure:
+    """Show each group's mean distribution, in which every subject counts alike."""
+    figure, axes = panels(1, len(groups), width=3.6, sharey=True)
+    rng, lengths = np.random.default_rng(seed), np.geomspace(*span, 300)
+    for panel, (label, pairs) in zip(axes, groups.items()):
+        simulated = [
+            _recorded(sample(distribution, outcome.parameters, span, _SIMULATED, rng), data.resolution)
+            for data, outcome in pairs
+        ]
+        for name, intervals, style in (
+            ("real", [data.intervals for data, _ in pairs], {"color": "black", "lw": 2.2}),
+            ("simulated", simulated, {"color": COLOURS[0]}),
+        ):
+            shares = [np.searchsorted(np.sort(each), lengths) / len(each) for each in intervals]
+            panel.semilogx(lengths, np.mean(shares, axis=0), label=name, **style)
+        panel.xaxis.set_major_formatter("{x:g}")
+        panel.set(title=plain(f"{label} (n = {len(pairs):,})"), xlabel="seconds between unrewarded presses")
+    axes[0].set_ylabel("share up to this length")
+    axes[0].legend(frameon=False)
+    figure.suptitle(plain(heading))
+    return figure
 
 
 def draw(

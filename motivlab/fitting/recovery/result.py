@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
+from motivcore.display import Displayed
 from motivlab.fitting.result import Fit, winners
 
 if TYPE_CHECKING:
@@ -27,7 +28,7 @@ _FIGURES = (
 
 
 @dataclass(repr=False, eq=False)
-class Recovery:
+class Recovery(Displayed):
     fits: dict[str, Fit]  # by the model that was simulated
     truths: dict[str, pd.DataFrame]
 
@@ -98,9 +99,9 @@ class Recovery:
             panel.set_visible(False)
         return figure
 
-    def __repr__(self) -> str:
-        tables = [self.summary.round(3).to_string(index=False)]
-        return "\n".join(tables + [self.confusion.round(2).to_string()] * (len(self.fits) > 1) + self.notes)
+    def _shown(self) -> list[Any]:
+        confusion = [self.confusion.round(2).reset_index()] * (len(self.fits) > 1)
+        return [self.summary.round(3), *confusion, *self.notes]
 
 
 def _figures(rows: pd.DataFrame) -> tuple[float, ...]:
