@@ -19,6 +19,7 @@ from motivcore.files import replacing
 FORMAT = 2
 _HEADER, _ATTRIBUTE = "header.json", "attribute."  # no field can have such names
 _RENAMED_SINCE_FORMAT_1 = {"OptimalAddictionAgent": "OptimalPhasedAgent"}
+_DROPPED_SINCE_FORMAT_1 = {"optimism"}  # parameters, unless a user's class has its own of that name
 
 
 def save(agent: Any, path: str | Path, attributes: Iterable[str]) -> None:
@@ -96,7 +97,9 @@ def load(path: str | Path, env: Env) -> Any:
         {name: _decoded(value, arrays) for name, value in header.get(part, {}).items()}
         for part in ("parameters", "attributes")
     )
-    agent = _find_class(header["class"], header["module"])(env, **arguments)
+    kind = _find_class(header["class"], header["module"])
+    dropped = _DROPPED_SINCE_FORMAT_1 - set(checks.parameters(kind)) if header["format"] == 1 else set()
+    agent = kind(env, **{name: value for name, value in arguments.items() if name not in dropped})
     if _spaces(agent) != header["spaces"]:
         raise checks.InputError(f"{path} was saved for {header['spaces']}; this env has {_spaces(agent)}")
     if header["format"] < FORMAT:

@@ -10,12 +10,12 @@ import agents
 import motivlab
 
 STORED = Path(__file__).parent / "stored"
-CHAMBER_AGENTS = ("r-learning", "vigor-actor-critic", "vigor")  # their own tests check their migrations
+CHAMBER_AGENTS = ("r-learning", "vigor")  # their own tests check their migrations
 
 
 @pytest.mark.parametrize(
     "file",
-    sorted(file for file in STORED.glob("*/*.npz") if file.stem not in CHAMBER_AGENTS),
+    sorted(file for file in STORED.glob("*/*.npz") if not file.stem.startswith(CHAMBER_AGENTS)),
     ids=lambda file: f"{file.parent.name}-{file.stem}",
 )
 def test_a_saved_agent_opens_whole(file):

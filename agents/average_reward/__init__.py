@@ -17,14 +17,13 @@ def r_learning_agent(
     epsilon: float | None = None,
     naive_steps: float | None = None,
     latency_spread: float | None = None,
-    optimism: float | None = None,
     rate_learning_rate: float | None = None,
     inverse_temperature: float | None = None,
     seed: int | None = None,
 ) -> Agent:
     """Return the form of R-learning that suits `env`. None stands for that form's own default.
 
-    `naive_steps`, `latency_spread` and `optimism` are for the chamber; the two after them for discrete envs.
+    `naive_steps` and `latency_spread` are for the chamber; the two after them for discrete envs.
     """
     given = {name: value for name, value in locals().items() if name != "env" and value is not None}
     if isinstance(env.unwrapped, FreeOperantEnv) and not isinstance(env.observation_space, Discrete):

@@ -1,4 +1,7 @@
-"""An average-reward actor-critic: a softmax over actions, and a log-normal latency for each."""
+"""An average-reward actor-critic: a softmax over actions, and a log-normal latency for each.
+
+The actor follows the policy gradient: each parameter moves by delta times the slope of log p(a, tau | S).
+"""
 
 import math
 from collections.abc import Sequence
@@ -8,16 +11,9 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import special
 
-from agents.average_reward import critic
+from agents.average_reward import aids, critic
 from agents.average_reward.critic import N_ACTIONS, N_STATES
-from agents.average_reward.learner import (
-    FIRST_LATENCY,
-    ChamberLearner,
-    explores,
-    in_range,
-    naivety,
-    scattered,
-)
+from agents.average_reward.learner import FIRST_LATENCY, ChamberLearner, explores, in_range, scattered
 from agents.average_reward.pricing import surcharge
 from agents.base import parameter
 from gym_vigor.equations import Floats
@@ -25,19 +21,12 @@ from motivcore import records
 from motivcore.jit import kernel, rule
 from motivcore.streams import weighted
 
-_PATIENCE = 1000.0  # tries until a latency's step size has halved
-_LEAST_SHARE = 0.005  # of that step size
-_PREFERENCE_PACE = 2.0
-_PREFERENCE_PATIENCE = 5000.0
-_PREFERENCE_FLOOR = 0.05
-_LEAST_CHANCE = 1e-3  # a preference sinks no further, since that would only take longer to undo
-_KEPT_PREFERENCE = 0.3
-_NAIVE_CREDIT = 10.0
+_PREFERENCE_STEP = 2.0  # times `actor_learning_rate`
 _SCALE_STEP = 0.002
 _QUADRATURE = 24
 
-# A preference and a log latency are each a level and a slope in each lever's memory.
-_HABIT = records.layout([("preference", "f8", (3,)), ("pace", "f8", (3,)), ("tries", "f8")])
+# A preference and a log latency are each a line: a level, and a slope in each lever's memory.
+_HABIT = records.layout([("preference", "f8", (3,)), ("log_latency", "f8", (3,)), ("tries", "f8")])
 
 
 @rule
@@ -46,121 +35,125 @@ def _read(line: Any, features: Any) -> Any:
 
 
 @rule
-def _move(me: Any, line: Any, features: Any, change: float) -> None:
+def _move(agent: Any, line: Any, change: float) -> None:
     line[0] += change
     for lever in range(2):
-        turn = change * me.leverages[lever]
+        turn = change * agent.slope_steps[lever]
         line[1 + lever] += turn
-        line[0] -= turn * me.memory_means[lever]
+        line[0] -= turn * agent.feature_means[lever]
 
 
 @rule
-def _weigh(me: Any, state: int, features: Any) -> None:
-    """Write the softmax into `chances`."""
-    top, total = -math.inf, 0.0
-    for action in range(me.n_actions):
-        me.chances[action] = _read(me.habits[state, action].preference, features)
-        top = max(top, me.chances[action])
-    for action in range(me.n_actions):
-        me.chances[action] = math.exp(me.chances[action] - top)
-        total += me.chances[action]
-    for action in range(me.n_actions):
-        me.chances[action] /= total
+def _softmax(agent: Any, state: int, features: Any) -> None:
+    """Write p(a | S), which is proportional to exp(preference), into `probabilities`."""
+    probabilities, top, total = agent.probabilities, -math.inf, 0.0
+    for action in range(agent.n_actions):
+        probabilities[action] = _read(agent.habits[state, action].preference, features)
+        top = max(top, probabilities[action])
+    for action in range(agent.n_actions):
+        probabilities[action] = math.exp(probabilities[action] - top)
+        total += probabilities[action]
+    for action in range(agent.n_actions):
+        probabilities[action] /= total
 
 
 @rule
-def _free_aim(me: Any, habit: Any, features: Any) -> Any:
+def _free_aim(agent: Any, habit: Any, features: Any) -> Any:
     """Tonic dopamine k acts at once, by Eq. 4: a price k times as high divides a latency by its root."""
-    return FIRST_LATENCY * math.exp(_read(habit.pace, features)) / math.sqrt(max(me.tonic_dopamine, 1e-6))
+    learned = FIRST_LATENCY * math.exp(_read(habit.log_latency, features))
+    return learned / math.sqrt(max(agent.tonic_dopamine, 1e-6))
+
+
+@rule
+def _aim(agent: Any, state: int, action: int, features: Any) -> Any:
+    return in_range(agent, _free_aim(agent, agent.habits[state, action], features))
 
 
 @kernel
 def act(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        _weigh(me, step.state, step.features)
-        step.action = me.bout_action if explores(me, step) else weighted(me, me.chances, me.n_actions, 1.0)
-        aim = _free_aim(me, me.habits[step.state, step.action], step.features)
-        step.latency = scattered(me, in_range(me, aim))
+    for agent, step in zip(subjects, steps):
+        _softmax(agent, step.state, step.features)
+        if explores(agent, step, agent.experience):
+            step.action = agent.bout_action
+        else:
+            step.action = weighted(agent, agent.probabilities, agent.n_actions, 1.0)
+        aim = _aim(agent, step.state, step.action, step.features)
+        step.latency = scattered(agent, aim, agent.latency_spread)
 
 
 @rule
-def _learn_pace(me: Any, step: Any, error: float) -> None:
-    """Move the latency aimed for towards one that turned out well, and away from one that didn't."""
-    habit = me.habits[step.state, step.action]
-    free = _free_aim(me, habit, step.features)
-    aim = in_range(me, free)
+def _learn_latency(agent: Any, step: Any, error: float) -> None:
+    """The policy gradient of a log-normal: log aim += alpha delta log(tau / aim) / sigma."""
+    habit = agent.habits[step.state, step.action]
+    free = _free_aim(agent, habit, step.features)
+    aim = in_range(agent, free)
     habit.tries += 1
-    size = me.actor_learning_rate * max(_LEAST_SHARE, _PATIENCE / (_PATIENCE + habit.tries))
-    change = size * error * math.log(step.latency / aim) / me.latency_spread
-    _move(me, habit.pace, step.features, min(max(change, -1.0), 1.0))
+    alpha = agent.actor_learning_rate * aids.latency_step(habit.tries)
+    change = alpha * error * math.log(step.latency / aim) / agent.latency_spread
+    _move(agent, habit.log_latency, min(max(change, -1.0), 1.0))  # a large learning rate mustn't overflow
     if aim != free:  # past the range's end no latency differs, so nothing would lead back
-        _move(me, habit.pace, step.features, 0.1 * math.log(aim / free))
+        _move(agent, habit.log_latency, 0.1 * math.log(aim / free))
 
 
 @rule
-def _learn_preferences(me: Any, step: Any, error: float) -> None:
-    """The policy gradient of a softmax, after `_weigh`."""
-    share = max(_PREFERENCE_FLOOR, _PREFERENCE_PATIENCE / (_PREFERENCE_PATIENCE + me.age))
-    size = _PREFERENCE_PACE * me.actor_learning_rate * share
-    for action in range(me.n_actions):
-        change = size * error * ((action == step.action) - me.chances[action])
-        if change > 0 or me.chances[action] > _LEAST_CHANCE:
-            _move(me, me.habits[step.state, action].preference, step.features, change)
+def _learn_preferences(agent: Any, step: Any, error: float) -> None:
+    """The policy gradient of a softmax: preference(a) += alpha delta ([a was taken] - p(a))."""
+    alpha = _PREFERENCE_STEP * agent.actor_learning_rate
+    for action in range(agent.n_actions):
+        change = alpha * error * ((action == step.action) - agent.probabilities[action])
+        _move(agent, agent.habits[step.state, action].preference, change)
 
 
 @rule
-def _loosen_habits(me: Any) -> None:
-    """After a surprise, latencies move fast again. After a startling one, choices vary more too."""
+def _actors_error(agent: Any, step: Any, error: float) -> Any:
+    """Only the actor pays dopamine's surcharge, on the seconds beyond those that the critic expects."""
+    if agent.tonic_dopamine == 1:
+        return error
+    usual = 0.0
+    for action in range(agent.n_actions):
+        usual += agent.probabilities[action] * _aim(agent, step.state, action, step.features)
+    return error - surcharge(agent) * (step.latency - usual)
+
+
+@rule
+def _standardised(agent: Any, error: float) -> Any:
+    """In units of its own scatter, an error suits one step size whatever the unit of utility."""
+    agent.actor_square += max(_SCALE_STEP, 1 / agent.experience) * (error**2 - agent.actor_square)
+    return error / math.sqrt(agent.actor_square + 1e-30)
+
+
+@rule
+def _restart(agent: Any) -> None:
     for state in range(N_STATES):
         for action in range(N_ACTIONS):
-            habit = me.habits[state, action]
-            habit.tries = 0
-            if me.is_startled:
-                for term in range(3):
-                    habit.preference[term] *= _KEPT_PREFERENCE
-
-
-@rule
-def _usual_latency(me: Any, step: Any) -> Any:
-    total = 0.0
-    for action in range(me.n_actions):
-        total += me.chances[action] * in_range(
-            me, _free_aim(me, me.habits[step.state, action], step.features)
-        )
-    return total
+            agent.habits[state, action].tries = 0
 
 
 @kernel
 def observe(subjects: Any, shared: Any, steps: Any) -> None:
-    for me, step in zip(subjects, steps):
-        error = critic.appraise(me, step)
-        if me.learning_rate > 0:
-            if me.age == 0:
-                _loosen_habits(me)
-            # The critic judges the actor, so bouts of exploration count fully only early in life,
-            # when they are most of what there is to learn from.
-            weight = min(1.0, _NAIVE_CREDIT * naivety(me)) if me.bout_length else 1.0
-            critic.learn(me, step, weight * error)
-            _weigh(me, step.state, step.features)
-            if me.tonic_dopamine != 1:  # only the actor pays the surcharge
-                error -= surcharge(me) * (step.latency - _usual_latency(me, step))
-            # In units of its own scatter, an error suits one step size whatever the utilities.
-            me.actor_square += max(_SCALE_STEP, 1 / me.experience) * (error**2 - me.actor_square)
-            error /= math.sqrt(me.actor_square + 1e-30)
+    for agent, step in zip(subjects, steps):
+        error = critic.prediction_error(agent, step)
+        if agent.learning_rate > 0:
+            if agent.steady_steps == 0:
+                _restart(agent)
+            aids.keep_track(agent, step, error)
+            critic.learn(agent, step, error)
+            _softmax(agent, step.state, step.features)
+            error = _standardised(agent, _actors_error(agent, step, error))
             for lever in range(2):
-                me.leverages[lever] = critic.leverage(me, step, lever, 1.0)
-            _learn_pace(me, step, error)
-            _learn_preferences(me, step, error)
+                agent.slope_steps[lever] = aids.slope_step(agent, step, lever, 1.0)
+            _learn_latency(agent, step, error)
+            _learn_preferences(agent, step, error)
 
 
 @kernel
-def plan(subjects: Any, states: Any, features: Any, chances: Any, latencies: Any) -> None:
-    me = subjects[0]
+def plan(subjects: Any, states: Any, features: Any, probabilities: Any, latencies: Any) -> None:
+    agent = subjects[0]
     for i, state in enumerate(states):
-        _weigh(me, state, features[i])
-        for action in range(me.n_actions):
-            chances[i, action] = me.chances[action]
-            latencies[i, action] = in_range(me, _free_aim(me, me.habits[state, action], features[i]))
+        _softmax(agent, state, features[i])
+        for action in range(agent.n_actions):
+            probabilities[i, action] = agent.probabilities[action]
+            latencies[i, action] = _aim(agent, state, action, features[i])
 
 
 class ActorCriticAgent(ChamberLearner):
@@ -178,17 +171,17 @@ class ActorCriticAgent(ChamberLearner):
     def _fields(self) -> Sequence[records.Field]:
         return [
             ("habits", _HABIT, (N_STATES, N_ACTIONS)),
-            ("chances", "f8", (N_ACTIONS,)),
-            ("leverages", "f8", (2,)),
+            ("probabilities", "f8", (N_ACTIONS,)),
+            ("slope_steps", "f8", (2,)),
             ("actor_square", "f8"),
             *super()._fields(),
         ]
 
     def frozen_policy(self, states: NDArray[np.intp], features: Floats) -> tuple[Floats, Floats]:
         """The actor, with its softmax and its scatter of latencies, and no bouts of exploration."""
-        chances, aims = super().frozen_policy(states, features)
+        probabilities, aims = super().frozen_policy(states, features)
         draws, weights = special.roots_hermitenorm(_QUADRATURE)
         latencies = np.clip(
             aims * np.exp(self.latency_spread * draws), self.memory["shortest"], self.memory["longest"]
         )
-        return chances * weights / weights.sum(), latencies
+        return probabilities * weights / weights.sum(), latencies

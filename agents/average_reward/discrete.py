@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from agents.average_reward.pricing import PricesTime, differential_error, surcharge
+from agents.average_reward.pricing import PricesTime, surcharge, td_error
 from agents.base import parameter
 from agents.tabular.base import (
     TabularAgent,
@@ -67,9 +67,7 @@ def observe(subjects: Any, shared: Any, steps: Any) -> None:
         agent.is_under_way = not (step.terminated or step.truncated)
         # A reward rate spans episodes, so a terminal state leads on to the start.
         after = agent.first_state if step.terminated else step.next_state
-        error = differential_error(
-            agent, step, agent.q[step.state, step.action], best_value(agent, agent.q[after])
-        )
+        error = td_error(agent, step, agent.q[step.state, step.action], best_value(agent, agent.q[after]))
         counts = _speaks_for_policy(agent, step)
         # A trial's values owe nothing to the next one's, so only the rate looks past its end.
         next_trial = best_value(agent, agent.q[after]) if step.trial_ended else 0.0

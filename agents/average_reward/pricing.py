@@ -8,8 +8,8 @@ from motivcore.jit import rule
 
 
 @rule
-def differential_error(agent: Any, step: Any, value: float, next_value: float) -> Any:
-    """The semi-Markov prediction error: reward, less the reward forgone, plus the change in value."""
+def td_error(agent: Any, step: Any, value: float, next_value: float) -> Any:
+    """delta = r - R tau + V(S') - V(S): Niv et al.'s Eq. 2 as one step sampled it, less what was expected."""
     return step.reward - agent.reward_rate * step.duration + next_value - value
 
 

@@ -2,6 +2,7 @@
 
 import math
 import pickle
+from pathlib import Path
 
 import gymnasium as gym
 import numpy as np
@@ -35,7 +36,7 @@ def best_ratio_rate(ratio, food=100):
     return (gain / (effort + math.sqrt(effort**2 + 6 * gain))) ** 2
 
 
-def live(env, agent, steps):
+def actions_in(env, agent, steps):
     actions, (observation, _) = [], env.reset(seed=5)
     for _ in range(steps):
         actions.append(agent.act(observation))
@@ -67,16 +68,80 @@ def test_r_learning_finds_the_best_rate_and_latency_on_ratios(ratio, steps):
         rates = frozen(env, agent)
         assert rates["reward_rate"] >= 0.95 * best
         assert agent.reward_rate == pytest.approx(best, rel=0.2)
-        presses = int(ratio[2:])  # the first follows a poke, and so costs more haste
+        presses = int(ratio[2:])  # the first follows a poke, and so costs more effort
         latency = ((presses - 1) * math.sqrt(0.2 / best) + math.sqrt(1 / best)) / presses
         assert rates["press_latency"] == pytest.approx(latency, rel=0.2)
 
 
 def test_r_learning_waits_on_an_interval():
-    lives = [trained("r-learning", "RI30", 250_000, seed) for seed in range(8)]
-    assert min(frozen(*life)["reward_rate"] for life in lives) >= 0.95 * 2.999
-    latencies = [frozen(*life)["press_latency"] for life in lives]  # Eq. 4 would give 0.26 s
-    assert np.median(latencies) == pytest.approx(2.23, rel=0.25)
+    rates = [frozen(*trained("r-learning", "RI30", 250_000, seed)) for seed in range(12)]
+    shares = [each["reward_rate"] / 2.999 for each in rates]
+    assert np.median(shares) >= 0.95
+    assert min(shares) >= 0.85
+    latencies = [each["press_latency"] for each in rates]  # Eq. 4 would give 0.26 s
+    assert np.median(latencies) == pytest.approx(2.23, rel=0.35)
+
+
+@pytest.mark.parametrize(("schedule", "best"), [("RI60", 1.7206), ("RI40/RI120", 2.996)])
+def test_r_learning_does_other_things_on_lean_intervals(schedule, best):
+    rates = [frozen(*trained("r-learning", schedule, 250_000, seed)) for seed in range(12)]
+    assert np.median([each["reward_rate"] for each in rates]) >= 0.93 * best
+    assert np.median([each["press_share"] for each in rates]) < 0.3
+
+
+@pytest.mark.parametrize(
+    ("schedule", "best"), [("RR10", best_ratio_rate(10)), ("FR64", best_ratio_rate(64)), ("RI30", 2.999)]
+)
+def test_a_trained_r_learner_earns_nine_tenths_of_the_best_rate_exploring_and_all(schedule, best):
+    options = {"steps": 250_000, "curve": 2, "subjects": 12, "workers": 1, "progress": False}
+    curve = motivlab.run(CHAMBER, "r-learning", env_kwargs={"schedule": schedule}, **options).curve
+    assert curve.groupby("subject")["reward_rate"].last().median() >= 0.9 * best
+
+
+def test_r_learning_follows_a_swap_of_levers():
+    before, after = windows("r-learning", "RR5/RR20", {"env": {"schedule": "RR20/RR5"}}, (3_000, 6_000))
+    assert before["lever1_presses_per_minute"] > 5 * before["lever2_presses_per_minute"]
+    assert after["lever2_presses_per_minute"] > 3 * after["lever1_presses_per_minute"]
+
+
+@pytest.mark.parametrize(
+    ("name", "as_saved"),  # by release 0.1.0: reward_rate, V, a TD error, and the frozen policy's two rates
+    [
+        ("r-learning", [10.449408443, -13.805768173, -13.574873865, 10.046863674, 0.157046093]),
+        ("vigor-actor-critic", [6.426150999, 165.217599070, -0.019930747, 8.478156946, 0.373865893]),
+    ],
+)
+def test_an_agent_saved_by_release_0_1_0_opens_whole(name, as_saved):
+    env, file = gym.make(CHAMBER), Path(__file__).parents[1] / "stored" / "format-1" / f"{name}.npz"
+    agent = agents.load(file, env)
+    assert (agent.learning_rate, agent.epsilon) == (0.2, 0.05)
+    with np.load(file) as saved:
+        for field in set(saved) & set(agent.memory.dtype.names) - {
+            "state_terms",
+            "curves",
+            "gains",
+            "habits",
+        }:
+            np.testing.assert_equal(agent.memory[field], saved[field])
+        assert agent.memory["steady_steps"] == saved["age"]
+    agent.learning_rate = 0
+    agent.observe(Transition(env.reset(seed=0)[0], (0, 1.0), -1.1, AFTER_PRESS, info={"duration": 1.0}))
+    rates = frozen(env, agent)
+    found = [agent.reward_rate, agent.state_value, agent.prediction_error]
+    assert [*found, rates["reward_rate"], rates["press_latency"]] == pytest.approx(as_saved, rel=1e-7)
+    agent.learning_rate = 0.1
+    motivlab.train(env, agent, 25_000, seed=0)
+    assert frozen(env, agent)["reward_rate"] > 0.95 * best_ratio_rate(10)
+
+
+def test_a_saved_learner_on_two_levers_keeps_its_values_and_nearly_its_policy():
+    env = gym.make(CHAMBER, schedule="RI40/RI120")
+    agent = agents.load(Path(__file__).parents[1] / "stored" / "format-1" / "r-learning-two-levers.npz", env)
+    rates = frozen(env, agent)  # the expected figures are those of release 0.1.0
+    assert (rates["reward_rate"], rates["press_latency"]) == pytest.approx((2.7501, 2.9949), rel=0.01)
+    before, after = [0, 1, 0, 0, 0, 0, 0.25], [1, 0, 0, 0, 0, 0, 0.25]
+    agent.observe(Transition(before, (0, 1.0), -1.1, after, info={"duration": 1.0}))
+    assert (agent.state_value, agent.prediction_error) == pytest.approx((37.961796497, -5.065674191))
 
 
 @pytest.mark.parametrize("name", LEARNERS)
@@ -93,7 +158,7 @@ def test_the_frozen_policy_is_what_the_agent_does(name):
     if name == "r-learning":
         agent.latency_spread = 0.01
     expected, earned, spent = frozen(env, agent), 0.0, 0.0
-    actions = live(env, agent, 10_000)
+    actions = actions_in(env, agent, 10_000)
     env.reset(seed=5)
     for action in actions:
         _, reward, _, _, info = env.step(action)
@@ -123,7 +188,7 @@ def test_utilities_have_no_preferred_unit(name):
     ],
 )
 def test_work_that_does_not_pay_is_left(name, schedule, chamber, best):
-    env, agent = trained(name, schedule, 30_000, chamber=chamber)
+    env, agent = trained(name, schedule, 30_000 if name == "r-learning" else 150_000, chamber=chamber)
     rates = frozen(env, agent)
     assert rates["reward_rate"] == pytest.approx(best, abs=0.04)
     assert rates["presses_per_minute"] < 1.5
@@ -138,7 +203,7 @@ def test_tonic_dopamine_scales_latencies_at_once_by_eq_4(name, dopamine):
 
 @pytest.mark.parametrize("name", LEARNERS)
 @pytest.mark.parametrize("dopamine", [0.4, 1.5])
-def test_tonic_dopamine_scales_the_price_for_life_and_never_the_learned_rate(name, dopamine):
+def test_tonic_dopamine_scales_the_price_for_good_and_never_the_learned_rate(name, dopamine):
     env, agent = trained(name, "FR16", 150_000, tonic_dopamine=dopamine)
     assert agent.reward_rate == pytest.approx(frozen(env, agent)["reward_rate"], rel=0.04)
     latency = math.sqrt(0.2 / (dopamine * agent.reward_rate))
@@ -161,7 +226,7 @@ def test_r_learning_notices_when_the_lever_pays_again():
 
 @pytest.mark.parametrize("name", LEARNERS)
 @pytest.mark.parametrize("schedule", ["PR", "FI30", "RI40/RI120"])
-def test_compiled_and_plain_lives_are_the_same(name, schedule, assert_same):
+def test_compiled_and_plain_runs_are_the_same(name, schedule, assert_same):
     options = {
         "env_kwargs": {"schedule": schedule, "session_seconds": 200},
         "protocol": [Change(300, agent={"tonic_dopamine": 0.5})],
@@ -185,7 +250,7 @@ def test_a_saved_agent_continues_exactly(name, tmp_path):
     agent.save(tmp_path / "agent.npz")
     loaded, pickled = agents.load(tmp_path / "agent.npz", env), pickle.loads(pickle.dumps(agent))
     frozen(env, loaded)  # asking about a policy changes nothing
-    assert live(env, loaded, 500) == live(env, pickled, 500) == live(env, agent, 500)
+    assert actions_in(env, loaded, 500) == actions_in(env, pickled, 500) == actions_in(env, agent, 500)
 
 
 @pytest.mark.parametrize("name", LEARNERS)

@@ -19,33 +19,34 @@ _RULES = {"press": "5 minutes without a press", "reward": "15 minutes without a 
 
 def study(settings: StudySettings) -> StudyResult:
     subjects = settings.size(60, 8)
-    lives = pd.concat(
-        _lives(settings, subjects, **{varied: value}).assign(varied=varied, value=value)
+    runs = pd.concat(
+        _runs(settings, subjects, **{varied: value}).assign(varied=varied, value=value)
         for varied, values in LEVELS.items()
         for value in values
     ).reset_index(drop=True)
-    table = motivlab.summarise(lives, ["varied", "value", "rule"], ["breakpoint", "gave_up", "trained_rate"])
+    table = motivlab.summarise(runs, ["varied", "value", "rule"], ["breakpoint", "gave_up", "trained_rate"])
     method = (
         f"{subjects} r-learning subjects a point, with 95% intervals. Each trains on FR5 for two hours at "
         "normal dopamine, and then has two hours on a progressive ratio, which is new to it. It goes on "
-        "learning, but starts no more bouts of exploration, which would complete ratios by chance. The "
-        "breakpoint is the last ratio completed before a pause, by either of two rules, so for a subject "
+        "learning and exploring, so its stray presses may complete a ratio, and it seldom pauses for long. "
+        "The breakpoint is the last ratio completed before a pause, by either of two rules, so for a subject "
         "that gives up it doesn't depend on the session's length. The right panel checks whether it follows "
         "what food is worth."
     )
-    title, remarks = "Breakpoints and tonic dopamine", _remarks(lives)
-    return StudyResult(title, method, table, _draw(table), remarks=remarks, more_tables={"subjects": lives})
+    title, remarks = "Breakpoints and tonic dopamine", _remarks(runs)
+    return StudyResult(title, method, table, _draw(table), remarks=remarks, more_tables={"subjects": runs})
 
 
-def _lives(
+def _runs(
     settings: StudySettings, subjects: int, tonic_dopamine: float = 1, food_utility: float = 100
 ) -> pd.DataFrame:
-    agent = {"tonic_dopamine": tonic_dopamine, "epsilon": 0, "naive_steps": 0}
     result = motivlab.run(
         "FreeOperant-v0",
         "r-learning",
         env_kwargs={"schedule": "FR5", "food_utility": food_utility, "session_seconds": TRAINING + TEST},
-        protocol=[motivlab.Change(TRAINING, agent=agent, env={"schedule": "PR"})],
+        protocol=[
+            motivlab.Change(TRAINING, agent={"tonic_dopamine": tonic_dopamine}, env={"schedule": "PR"})
+        ],
         windows={"trained": (TRAINING - 1_800, TRAINING)},
         subjects=subjects,
         record=True,
@@ -70,7 +71,7 @@ def _longest_pauses(events: pd.DataFrame, kind: str) -> pd.Series:
     return (times.groupby(level=0).shift(-1, fill_value=TEST) - times).groupby(level=0).max()
 
 
-def _remarks(lives: pd.DataFrame) -> list[str]:
+def _remarks(runs: pd.DataFrame) -> list[str]:
     def listed(values: pd.Series, form: str) -> str:
         return ", ".join(f"{value:{form}} at {level:g}" for level, value in values.items())
 
@@ -79,10 +80,10 @@ def _remarks(lives: pd.DataFrame) -> list[str]:
             f"By {varied.replace('_', ' ')}, until {rule}: the median breakpoint is "
             f"{listed(rows.groupby('value')['breakpoint'].median(), 'g')}. "
             f"Subjects that gave up: {listed(rows.groupby('value')['gave_up'].mean(), '.0%')}."
-            for (varied, rule), rows in lives.groupby(["varied", "rule"], sort=False)
+            for (varied, rule), rows in runs.groupby(["varied", "rule"], sort=False)
         ),
         "The breakpoint of a subject that never gave up is a lower bound. Training ended with "
-        f"{lives['trained_rate'].min():.1f} to {lives['trained_rate'].max():.1f} pellets a minute.",
+        f"{runs['trained_rate'].min():.1f} to {runs['trained_rate'].max():.1f} pellets a minute.",
         "These subjects stop when experience has overturned what FR5 taught them. They don't know the "
         "progression, so they may work on well past the ratio at which a pellet stops repaying its cost. "
         "Dopamine changes what they try and so what they learn, and these curves mix the two effects.",

@@ -24,17 +24,17 @@ _MEASURES = {"share": "reward rate / R*", "latency": "press latency / the best p
 
 def study(settings: StudySettings) -> StudyResult:
     seeds = np.random.SeedSequence(settings.seed).generate_state(settings.size(8, 2)).tolist()
-    lives = pd.DataFrame(
+    runs = pd.DataFrame(
         {"agent": name, "schedule": schedule, "subject": subject, **row}
         for name in LEARNERS
         for schedule in BUDGETS
         for subject, seed in enumerate(seeds)
         for row in curve(name, schedule, seed, _CHECKS)
     )
-    groups = lives.groupby(["agent", "schedule", "decisions"], sort=False)
+    groups = runs.groupby(["agent", "schedule", "decisions"], sort=False)
     table = groups[[*_MEASURES, "learned_rate"]].agg(["median", "min", "max"])
     table.columns = [f"{measure}_{statistic}" for measure, statistic in table.columns]
-    due = lives[lives["decisions"] == lives["schedule"].map(BUDGETS)]
+    due = runs[runs["decisions"] == runs["schedule"].map(BUDGETS)]
     passed = (due["share"] >= GOAL).groupby([due["agent"], due["schedule"]]).sum()
     remarks = [
         f"Of {len(seeds)} {name} subjects, those at {GOAL:.0%} of R* or more: "
@@ -46,11 +46,11 @@ def study(settings: StudySettings) -> StudyResult:
         f"Medians and ranges of {len(seeds)} subjects that learn from rewards and durations alone. At each "
         "point the policy is frozen, without its exploration, and scored exactly; the actor-critic keeps its "
         "softmax and its scatter of latencies. Dashes mark this project's target for r-learning: "
-        f"{GOAL:.0%} of R* within so many decisions. The defaults were chosen on these four schedules."
+        f"{GOAL:.0%} of R* within so many decisions. These schedules helped to choose the defaults."
     )
     table = table.reset_index()
     return StudyResult(
-        "Learning online", method, table, _draw(table), remarks=remarks, more_tables={"subjects": lives}
+        "Learning online", method, table, _draw(table), remarks=remarks, more_tables={"subjects": runs}
     )
 
 
