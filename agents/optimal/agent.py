@@ -129,7 +129,7 @@ class OptimalTableAgent(Agent):
     def act(self, observation: Any) -> int:
         self.read(observation)
         policy = _policy(self._table, self._starts if self._can_end else ((0, 1.0),))
-        return self._actions[policy[self._states.index(int(observation))]]
+        return self._actions[int(policy[self._states.index(int(observation))])]
 
     def read(self, observation: Any) -> None:
         """Bring the agent's table up to date, before a step from this state."""
