@@ -60,7 +60,7 @@ def steps_from_events(events: pd.DataFrame, days: DayLike | Sequence[DayLike], *
 
 
 def _replayed(own: Sequence[Session], days: Sequence[Day], box: Box, counts: Counter[str]) -> pd.DataFrame:
-    schedule, rows = _AsRecorded(), []
+    schedule, rows = _AsRecorded(), list[list[Any]]()
     paid = [_payments(session, day, box) for session, day in zip(own, days)]
     lived = [
         dataclasses.replace(day, schedule=schedule, hours=_hours(day, times, box))
@@ -75,8 +75,8 @@ def _replayed(own: Sequence[Session], days: Sequence[Day], box: Box, counts: Cou
                 "hours; state its length, as in Day(hours=6)"
             )
         actions = np.zeros(box.steps_in(day), int)
-        for action, names in _ACTIONS.items():
-            actions[_places(session.when(*names), len(actions), box)] = action
+        for lever, names in _ACTIONS.items():
+            actions[_places(session.when(*names), len(actions), box)] = lever
         responses = sum(len(session.when(*names)) for names in _ACTIONS.values())
         counts["presses shared a step with another, and are left out"] += responses - np.count_nonzero(
             actions
@@ -131,7 +131,7 @@ def _days_skipped(own: Sequence[Session]) -> list[float]:
         gaps = pd.to_datetime(labels["date"]).diff().dt.days.to_numpy()[1:]
     if (gaps < 1).any():
         raise InputError(
-            f"{own[(gaps < 1).argmax() + 1].name} is not on a later day than the session before it. Sort the "
+            f"{own[int((gaps < 1).argmax()) + 1].name} is not on a later day than the session before it. Sort the "
             "table by date, with one session a day"
         )
     return [*(gaps - 1), 0]
