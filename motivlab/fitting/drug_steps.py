@@ -63,8 +63,8 @@ def _replayed(own: Sequence[Session], days: Sequence[Day], box: Box, counts: Cou
     schedule, rows = _AsRecorded(), list[list[Any]]()
     paid = [_payments(session, day, box) for session, day in zip(own, days)]
     lived = [
-        dataclasses.replace(day, schedule=schedule, hours=_hours(day, times, box))
-        for day, times in zip(days, paid)
+        dataclasses.replace(day, schedule=schedule, hours=_hours(session, day, times, box))
+        for session, day, times in zip(own, days, paid)
     ]
     env = SelfAdministrationEnv(days=lived, **dataclasses.asdict(box))
     state, _ = env.reset(seed=0)
@@ -78,12 +78,10 @@ def _replayed(own: Sequence[Session], days: Sequence[Day], box: Box, counts: Cou
         for lever, names in _ACTIONS.items():
             actions[_places(session.when(*names), len(actions), box)] = lever
         responses = sum(len(session.when(*names)) for names in _ACTIONS.values())
-        counts["presses shared a step with another, and are left out"] += responses - np.count_nonzero(
-            actions
-        )
-        for action, due in zip(
-            actions, np.bincount(_places(times, len(actions), box), minlength=len(actions))
-        ):
+        kept = int(np.count_nonzero(actions))
+        counts["presses shared a step with another, and are left out"] += responses - kept
+        payments = np.bincount(_places(times, len(actions), box), minlength=len(actions))
+        for action, due in zip(actions, payments):
             schedule.owed += due
             action = dynamics.DRUG_LEVER if schedule.owed and not state else action
             after, reward, _, _, info = env.step(action)
@@ -114,11 +112,12 @@ def _payments(session: Session, day: Day, box: Box) -> Any:
     return times
 
 
-def _hours(day: Day, paid: Any, box: Box) -> float:
+def _hours(session: Session, day: Day, paid: Any, box: Box) -> float:
     """A session on a progressive ratio ended when the rat gave up."""
     if not isinstance(day.schedule, ProgressiveRatio):
         return day.hours
-    return min(day.hours, float(paid.max(initial=0) + box.give_up_seconds) / HOUR)
+    end = session.times.max(initial=paid.max(initial=0) + box.give_up_seconds)
+    return min(day.hours, float(end) / HOUR)
 
 
 def _days_skipped(own: Sequence[Session]) -> list[float]:
