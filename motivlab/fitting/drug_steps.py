@@ -130,7 +130,7 @@ def _days_skipped(own: Sequence[Session]) -> list[float]:
         gaps = pd.to_datetime(labels["date"]).diff().dt.days.to_numpy()[1:]
     if (gaps < 1).any():
         raise InputError(
-            f"{own[int((gaps < 1).argmax()) + 1].name} is not on a later day than the session before it. Sort the "
-            "table by date, with one session a day"
+            f"{own[int((gaps < 1).argmax()) + 1].name} is not on a later day than the session before it. "
+            "Sort the table by date, with one session a day"
         )
     return [*(gaps - 1), 0]
