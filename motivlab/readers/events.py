@@ -71,7 +71,12 @@ def read_events(
     )
 
     def read(file: Path) -> tuple[dict[str, Any], Events]:
-        table = sheets.load(file, reading.columns, sheet=sheet, encoding=encoding)
+        try:
+            table = sheets.load(file, reading.columns, sheet=sheet, encoding=encoding)
+        except checks.InputError as error:
+            if f"has no column {event!r}" in str(error):
+                error.args = (f"{error}. If each input has a column of its own, list those: event=[...]",)
+            raise
         found = reading.log(table)
         notes.extend(table.notes)
         return found
