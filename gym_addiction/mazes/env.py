@@ -105,8 +105,22 @@ def _default_phases(phases: object, **defaults: tuple[Any, Any]) -> list[Any]:
 class AddictionLinearEnv(AddictionEnv):
     """A corridor with a small healthy reward at one end and a drug with long after-effects at the other.
 
-    By default an episode has 50 `safe_steps` and 1,000 `addictive_steps`, with a `drug_reward` of 10.
-    docs/addiction-worlds.md describes the spaces, rewards and options.
+    Args:
+        safe_steps: Steps of the safe phase; 50 by default.
+        addictive_steps: Steps of the addictive phase; 1,000 by default.
+        drug_reward: What a dose pays in the addictive phase; 10 by default.
+        phases: Each a `Phase` or `(name, steps)`, in place of the three options above.
+        n_neutral: States in the corridor.
+        n_aftereffect: States in the ring.
+        goal_reward: The healthy reward.
+        move_chance: Probability that a move to a neighbour succeeds.
+        jump_chance: Probability that a longer move does.
+        jump_reward: What such a jump pays.
+        wait_up_chance: Probability that `wait` goes up the ring, and not down.
+        drug_up_chance: The same for `drug`.
+        exit_chance: Probability that `wait` at the way out leaves the ring.
+        escape_reward: What being thrown out of the ring pays.
+        render_mode: "ansi" or "rgb_array".
     """
 
     def __init__(
@@ -142,8 +156,11 @@ class AddictionLinearEnv(AddictionEnv):
 class AddictionYMazeEnv(AddictionEnv):
     """The linear world with a third arm, to whose end the healthy goal moves in mid-run.
 
-    By default an episode has 50 `safe_steps` and 9,950 `addictive_steps`, with a `drug_reward` of 10. The
-    goal moves at `swap_step` 2,500, or never if that lies past the episode's end.
+    Its other options are those of AddictionLinear-v0.
+
+    Args:
+        addictive_steps: Steps after the safe phase; 9,950 by default.
+        swap_step: When the goal moves: at 2,500 by default, and never if it lies past the episode's end.
     """
 
     def __init__(

@@ -73,6 +73,15 @@ class Phase(Stretch):
     """A phase of a stock maze. The values from `n_aftereffect` on are by default the env's options.
 
     "safe", "addictive", "therapy" and "swapped" have the first four too. Any other phase states them.
+
+    Args:
+        name: Of the phase, and of its window.
+        steps: How long it lasts.
+        entry_reward: For taking the drug at the corridor's end.
+        step_reward: For each step in the after-effect ring.
+        exit_reward: For leaving the ring by its way out.
+        escape_chance: Probability of being thrown out of the ring on any step.
+        swapped: Whether the Y-maze's other end is the healthy goal.
     """
 
     entry_reward: float | None = None
