@@ -10,7 +10,7 @@ from motivcore import records
 from motivcore.jit import kernel, rule
 from motivcore.streams import uniform
 
-_PHASE = records.layout([("end", "i8"), ("offset", "u8"), ("n_actions", "u8")])
+_PHASE = records.layout([("end", "i8"), ("table", "u8")])
 
 
 @functools.cache
@@ -21,7 +21,6 @@ def _outcome(n_flags: int) -> np.dtype[Any]:
             ("reward", "f8"),
             ("flags", "<u8", (max(1, -(-n_flags // 8)),)),  # a byte each
             ("next_state", "i4"),
-            ("following", "u4"),  # where the row's next outcome is
             ("terminated", "?"),
         ]
     )
@@ -36,32 +35,28 @@ def record(start: int, n_flags: int) -> records.Records:
 
 @functools.lru_cache(maxsize=64)
 def shared(rules: tuple[Rules, ...], lengths: tuple[int, ...], flags: tuple[str, ...]) -> tuple[Any, ...]:
-    """Return all tables' outcomes end to end, and the phases."""
-    offsets, size = {}, 0
-    for each in dict.fromkeys(rules):
-        offsets[each], size = size, size + len(each.table.row)
-    outcomes, schedule = np.zeros(size, _outcome(len(flags))), np.zeros(len(rules), _PHASE)
-    for each, offset in offsets.items():
-        _fill(outcomes[offset : offset + len(each.table.row)], offset, each, flags)
-    schedule["end"], schedule["offset"] = np.cumsum(lengths), [offsets[each] for each in rules]
-    schedule["n_actions"] = rules[0].table.n_actions
-    return outcomes, schedule
+    """Return where each row starts, all tables' outcomes end to end, and the phases."""
+    distinct, offset = {each: index for index, each in enumerate(dict.fromkeys(rules))}, 0
+    firsts = np.empty((len(distinct), rules[0].table.n_states, rules[0].table.n_actions), np.uint32)
+    outcomes = np.zeros(sum(len(each.table.row) for each in distinct), _outcome(len(flags)))
+    for each, index in distinct.items():
+        firsts[index] = offset + each.table.first[:-1].reshape(firsts.shape[1:])
+        _fill(outcomes[offset : (offset := offset + len(each.table.row))], each, flags)
+    schedule = np.zeros(len(rules), _PHASE)
+    schedule["end"], schedule["table"] = np.cumsum(lengths), [distinct[each] for each in rules]
+    return firsts, outcomes, schedule
 
 
-def _fill(part: records.Records, offset: int, rules: Rules, flags: tuple[str, ...]) -> None:
-    """Lay out one table. Each row's first outcome stands at the row's own number, and the rest follow."""
+def _fill(part: records.Records, rules: Rules, flags: tuple[str, ...]) -> None:
     table, sums = rules.table, np.concatenate([[0], rules.table.probability.cumsum()])
-    thresholds = sums[1:] - sums[table.first[table.row]]
+    thresholds = sums[1:] - sums[table.first[:-1]][table.row]
     thresholds[table.first[1:] - 1] = np.inf  # no draw passes a row's last, however the sum rounds
-    places = np.arange(len(part)) - table.row + len(table.first) - 2
-    places[table.first[:-1]] = np.arange(len(table.first) - 1)
+    part["threshold"], part["reward"] = thresholds, table.reward
+    part["next_state"], part["terminated"] = table.next_state, table.terminated
     marks = np.zeros((len(part), 8 * part["flags"].shape[1]), np.uint8)
     for column, name in enumerate(flags):
         marks[:, column] = rules.events.get(name, False)
-    part["threshold"][places], part["flags"][places] = thresholds, marks.view("<u8")
-    part["following"][places[:-1]] = offset + places[1:]
-    for name in ("reward", "next_state", "terminated"):
-        part[name][places] = getattr(table, name)
+    part["flags"] = marks.view("<u8")
 
 
 @rule
@@ -74,13 +69,12 @@ def restart(env: Any, step: Any) -> None:
 
 @rule
 def advance(env: Any, shared: Any, step: Any) -> None:
-    outcomes, schedule = shared
+    firsts, outcomes, schedule = shared
     phase, draw = schedule[np.uint64(env.phase)], uniform(env)
-    place = phase.offset + np.uint64(env.state) * phase.n_actions + np.uint64(step.action)
-    # Most draws end at the first or second outcome, which arithmetic finds faster than a branch.
-    place += np.uint64(draw >= outcomes[place].threshold) * (outcomes[place].following - place)
+    place = np.uint64(firsts[phase.table, np.uint32(env.state), np.uint32(step.action)])
+    place += np.uint64(draw >= outcomes[place].threshold)  # most draws end here, without a branch
     while draw >= outcomes[place].threshold:
-        place = np.uint64(outcomes[place].following)
+        place += np.uint64(1)
     outcome = outcomes[place]
     step.next_state = env.state = outcome.next_state
     step.reward, step.duration, step.terminated = outcome.reward, 1.0, outcome.terminated
