@@ -12,6 +12,7 @@ TOPICS = [
     "fitting",
     "chamber",
     "learners",
+    "watching",
     "sb3",
 ]
 

@@ -11,11 +11,13 @@ from gym_vigor import dynamics, schedules
 from gym_vigor.chamber import ACTIONS, LEVER_ACTIONS, START, Chamber, blank_observations, state_of
 from gym_vigor.schedules import Lever, ScheduleLike
 from gym_vigor.totals import DESCRIPTIONS, EVENT_TABLE, HEADLINE, counts, rates
+from gym_vigor.view import view
 from motivcore import checks, records
 from motivcore.env import KernelEnv
 from motivcore.kernels import EnvKernels, batched
 from motivcore.schedules import IN_PYTHON, answer, kind_of
 from motivcore.tasks import Columns, Totals
+from motivcore.views import View
 
 Observation = NDArray[np.float32]
 Step = tuple[Observation, float, bool, bool, dict[str, Any]]
@@ -145,6 +147,9 @@ class FreeOperantEnv(KernelEnv):
             {"breakpoint": np.fmax(totals["completed_ratio_max"], 0)} if self._has_breakpoint else {}
         )
         return rates(totals, len(self.chamber.levers)) | breakpoints | counts(totals)
+
+    def watch_view(self) -> View:
+        return view(len(self.chamber.levers))
 
     def render(self) -> Any:
         from gym_vigor import drawing

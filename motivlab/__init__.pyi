@@ -18,3 +18,5 @@ from .readers.trials.reader import read_trials as read_trials
 from .scorecards.scoring import scorecard as scorecard
 from .trials.measures import trial_measures as trial_measures
 from .trials.plots import plot_trials as plot_trials
+from .watching.result import Replay as Replay
+from .watching.watch import watch as watch

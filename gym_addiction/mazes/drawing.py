@@ -47,6 +47,12 @@ def _places(world: World) -> tuple[dict[int, tuple[float, float]], float, float]
     return places, gap, 2 * math.pi * radius / world.n_aftereffect
 
 
+def placing(world: World, in_force: object) -> tuple[NDArray[np.float64], float]:
+    """Lay out one map for a whole run. The ring has room for all of its states."""
+    places, *rooms = _places(world)
+    return np.array([places[each] for each in range(world.n_states)]), min(15.0, 0.33 * min(rooms))
+
+
 def as_image(world: World, swapped: bool, state: int, caption: str) -> NDArray[np.uint8]:
     canvas, (places, corridor_room, ring_room), ring = Canvas(), _places(world), list(world.ring)
     for pair in [*world.paths, (world.corridor[-1], ring[0]), *zip(ring, ring[1:] + ring[:1])]:

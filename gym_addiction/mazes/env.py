@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from gym_addiction.mazes import tables
@@ -14,6 +15,7 @@ from motivcore import checks
 from motivcore.kernels import batched
 from motivcore.tasks import Columns, Totals
 from motivcore.vector import DiscreteVectorEnv
+from motivcore.views import View
 
 _DRUG_PHASES = ("addictive", "swapped")  # those in which the drug pays `drug_reward`
 
@@ -50,6 +52,12 @@ class AddictionEnv(TableEnv):
             )
         self._change(self._rules_of(self.phases, merged))
         self._changes = merged
+
+    def watch_view(self) -> View:
+        from gym_addiction.mazes import drawing
+        from gym_addiction.mazes.core.view import view
+
+        return view(self, partial(drawing.placing, self.world))
 
     def render(self) -> Any:
         from gym_addiction.mazes import drawing

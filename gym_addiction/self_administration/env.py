@@ -9,12 +9,14 @@ import numpy as np
 from gym_addiction.self_administration import dynamics
 from gym_addiction.self_administration.box import Box
 from gym_addiction.self_administration.days import DAY, Day, DayLike, checked_days, window_names
+from gym_addiction.self_administration.view import VIEW
 from motivcore import checks, schedules
 from motivcore.env import DiscreteKernelEnv
 from motivcore.kernels import EnvKernels, batched
 from motivcore.schedules import Lever
 from motivcore.tasks import Columns, EventTable, Measure, Totals
 from motivcore.vector import DiscreteVectorEnv
+from motivcore.views import View
 
 _EVENTS = {name: "infusion" if name == "dose" else name for name in dynamics.FLAGS[:6]}
 _WEEK = (Day(),) * 7
@@ -93,6 +95,9 @@ class SelfAdministrationEnv(DiscreteKernelEnv):
             "food_rewards": totals["food"],
             "shocks": totals["shock"],
         }
+
+    def watch_view(self) -> View:
+        return VIEW
 
     def render(self) -> Any:
         from gym_addiction.self_administration import drawing

@@ -2,7 +2,7 @@
 
 import typer
 
-from motivlab.cli import experiments, fit, listing, read, reproduce, scorecard
+from motivlab.cli import experiments, fit, listing, read, reproduce, scorecard, watch
 
 app = typer.Typer(
     help="Models of addiction and response vigor: environments, agents, experiments and fitting.",
@@ -14,6 +14,7 @@ app.command("list")(listing.list_names)
 app.command()(experiments.run)
 app.command()(experiments.compare)
 app.command()(experiments.sweep)
+app.command()(watch.watch)
 app.command()(reproduce.reproduce)
 app.command()(scorecard.scorecard)
 app.command()(read.read)

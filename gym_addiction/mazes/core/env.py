@@ -176,6 +176,9 @@ class TableEnv(DiscreteKernelEnv):
             self._use(tuple(found))
         return self._rules
 
+    def _rules_now(self) -> Rules:
+        return self._in_force()[self._field("phase")]
+
     def _restart(self, seed: int | None) -> None:
         self._collect()
         super()._restart(seed)

@@ -13,6 +13,7 @@ from motivcore.mdp.table import Mask, Outcome, Table
 CHOICES = DOSE, HEALTHY_REWARD = "dose", "healthy_reward"
 VISITS = ("in_addictive_state", "in_healthy_goal", "in_aftereffects")
 EMPTY_GOAL = "entered_empty_goal"
+RARE = 0.01  # in a picture, less likely moves would hide the rest
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,6 +33,12 @@ class Rules:
             self.aftereffects[table.next_state],
         )
         return {**dict(zip(VISITS, visits)), **table.events}
+
+    @cached_property
+    def roles(self) -> list[str]:
+        """What a picture shows each state as."""
+        marks = [self.addictive, self.goals, self.aftereffects]
+        return list(np.select(marks, ["addictive", "healthy goal", "after-effect"], "neutral"))
 
     def edited(self, rows: Mapping[tuple[int, int], list[Outcome]]) -> Self:
         """Put in rows from `P`, which has no events. Each outcome takes them from the row it replaces."""

@@ -17,6 +17,7 @@ from motivcore.kernels import batched
 from motivcore.mdp.table import Table, staying
 from motivcore.reading.text import some
 from motivcore.vector import DiscreteVectorEnv
+from motivcore.views import View
 
 DEFAULT_STEPS = 1_000
 
@@ -75,14 +76,19 @@ class AddictionCustomEnv(TableEnv):
                 )
         self._change(_rules(found, self._transitions, self._listed, self.start))
 
+    def watch_view(self) -> View:
+        from gym_addiction.mazes.core.view import view
+        from gym_addiction.mazes.custom import drawing
+
+        return view(self, functools.partial(drawing.placing, self.start))
+
     def render(self) -> Any:
         from gym_addiction.mazes.custom import drawing
 
         if self.render_mode is None:
             return None
         draw = drawing.as_text if self.render_mode == "ansi" else drawing.as_image
-        rules = self._in_force()[self._field("phase")]
-        return draw(rules, self.state_labels, self.start, self.state, self._caption())
+        return draw(self._rules_now(), self.state_labels, self.start, self.state, self._caption())
 
     def _names(self) -> tuple[Sequence[Any], Sequence[Any]]:
         return self.state_labels, self.action_labels

@@ -16,7 +16,7 @@ from motivcore.jit import OWN_PACKAGES
 LIBRARIES = ("gymnasium", "numba", "numpy", "scipy", "stable_baselines3", "torch")
 _ROOT = Path(__file__).parents[3]
 # Such files decide no number: they draw, or they find an agent that is then described by itself.
-_BYSTANDERS = ("plots", "plotting", "drawing", "registry")
+_BYSTANDERS = ("plots", "plotting", "drawing", "view", "views", "registry")
 
 
 class _Module(NamedTuple):

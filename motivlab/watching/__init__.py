@@ -1,0 +1,1 @@
+"""Watching single subjects: a page that plays their runs, and the same views as still figures."""
