@@ -9,14 +9,14 @@ _RARER_EVENTS = {"food": "food", "shock": "shock"}
 
 def _panels(run: Recording) -> list[Panel]:
     shown = _EVENTS | {flag: name for flag, name in _RARER_EVENTS.items() if run.steps[flag].any()}
-    so_far = run.steps.groupby("day")["dose"].cumsum()
+    so_far = run.steps.groupby(["episode", "day"])["dose"].cumsum()
     infusions = Plot("Infusions so far in the day", [Series("infusions", run.starts, so_far, "steps")])
     return [infusions, *_levels(run), views.events(run, shown)]
 
 
 def _levels(run: Recording) -> list[Panel]:
-    # A day's last step reports the level of the next morning, which is where the next day starts.
-    level = Series("drug level", run.ends, run.steps["level"])
+    # A day's last step reports the level of the next morning, and not of that moment.
+    level = Series("drug level", run.ends, run.steps["level"].mask(run.steps["away"] > 0))
     title = "Drug level and set point, in mg/kg"
     if "set_point" not in run.agent:
         return [Plot(title, [level], note="This agent has no set point.")]

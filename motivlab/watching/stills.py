@@ -53,6 +53,8 @@ def figure(layout: Layout, at: float, titles: Sequence[str]) -> Figure:
         axes.set_title(plain("\n".join(heading)), loc="left", fontsize=10, pad=18)
     whose = "" if len(layout.columns) > 1 else f", {layout.columns[0].title.lower()}"
     drawn.suptitle(plain(f"{layout.title}{whose}: {layout.clock.reading(at)}"))
+    if layout.remarks:
+        drawn.supxlabel(plain(textwrap.fill(" ".join(layout.remarks), 95 * across)), fontsize=8)
     return drawn
 
 

@@ -111,7 +111,7 @@ def _pair(task: Task, subject: Any) -> dict[int | str, str]:
     view = recording.view_of(task, set())
     if subject is not None or not (view and view.pair):
         why = "This env contrasts no pair" if subject is None else "Give pair or subject, and not both"
-        raise checks.InputError(f"{why}. To stand subjects side by side, name each: 0 and 1, say")
+        raise checks.InputError(f"{why}. For any two, give subject=[0, 1], or --subject 0 --subject 1")
     return {measure: name for name, measure in view.pair.items()}
 
 

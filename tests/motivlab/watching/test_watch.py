@@ -171,7 +171,9 @@ def test_the_drug_box_leaves_out_nights_and_gives_the_set_point_in_the_level_s_u
     )
     assert series(replay, "Drug level", "drug level").times[-1] == 2700
     assert series(replay, "Drug level", "set point").values[0] == pytest.approx(2 * 0.75, abs=0.002)
-    other = motivlab.watch("SelfAdministration-v0", "q-learning", env_kwargs=days)
+    assert np.flatnonzero(np.isnan(series(replay, "Drug level", "drug level").values)).tolist() == [449, 674]
+    other = motivlab.watch("SelfAdministration-v0", "q-learning", env_kwargs=days, steps=2 * 675)
+    assert series(other, "Infusions", "infusions").values[-1] == other.steps["dose"].iloc[-225:].sum() > 0
     assert [each.name for each in panel(other, "Drug level").series] == ["drug level"]
 
 

@@ -57,6 +57,10 @@ def test_the_page_plays_alone_and_in_a_notebook(page, tmp_path):
     assert [(each["name"], each["trail"].index(1)) for each in shown["maps"]] == [(["home", ODD], 1)] * 2
     assert shown["veils"] == [3, 3, 3]
     expect(page.locator(".now")).to_contain_text(f"Now: {ODD}.")
+    # Two states stand level, the second near the map's right edge.
+    picture = page.locator("section", has_text="Place and policy").locator("canvas").first.bounding_box()
+    page.mouse.move(picture["x"] + 0.92 * picture["width"], picture["y"] + 0.47 * picture["height"])
+    expect(page.locator("b")).to_have_text(ODD)
     assert page.locator("img").count() == 0
 
     page.get_by_role("button", name="Play").click()
