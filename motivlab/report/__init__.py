@@ -15,7 +15,7 @@ from motivlab.analysis.tables import write_csv
 from motivlab.parallel import workers
 from motivlab.report import pages
 from motivlab.report.earlier import CLAIMS, PAGE, QUICK_COLUMN, QUICK_NOTICE, EarlierReport
-from motivlab.studies.base import Claim, Collection, StudyResult, StudySettings
+from motivlab.studies.base import Collection, StudyResult, StudySettings
 
 
 class Part(NamedTuple):
@@ -59,8 +59,12 @@ def write(
 
 
 def claims(parts: Sequence[Part]) -> pd.DataFrame:
-    rows = [(part.name, *map(str, claim)) for part in parts for claim in part.result.claims]
-    return pd.DataFrame(rows, columns=["study", *Claim._fields])
+    rows = [
+        (part.name, claim, paper, ". ".join(map(str, filter(None, [figures, measured]))), str(verdict))
+        for part in parts
+        for claim, paper, measured, verdict, figures in part.result.claims
+    ]
+    return pd.DataFrame(rows, columns=["study", "claim", "paper", "measured", "verdict"])
 
 
 def one_line_each(parts: Sequence[Part]) -> list[str]:
@@ -68,7 +72,7 @@ def one_line_each(parts: Sequence[Part]) -> list[str]:
     rows = [
         (part.name, verdict, text)
         for part in parts
-        for verdict, text in [(each.verdict, each.claim) for each in part.result.claims]
+        for verdict, text in [(str(each.verdict), each.claim) for each in part.result.claims]
         or [("see the report", part.result.title)]
     ]
     widths = [max(len(row[column]) for row in rows) for column in (0, 1)]

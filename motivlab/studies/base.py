@@ -17,11 +17,27 @@ class Verdict(StrEnum):
     INCONCLUSIVE = "inconclusive"
 
 
+@dataclass(frozen=True)
+class Figures:
+    """A run of numbers: a small table in the report, and a sentence in a CSV file."""
+
+    title: str
+    heading: str  # what the columns are values of
+    columns: Sequence[object]
+    rows: Mapping[str, Sequence[str]]
+
+    def __str__(self) -> str:
+        columns = " ".join(filter(None, [self.heading, ", ".join(map(str, self.columns))]))
+        rows = "; ".join(f"{name}: {', '.join(cells)}" for name, cells in self.rows.items())
+        return ". ".join(filter(None, [self.title, f"({columns}) {rows}"]))
+
+
 class Claim(NamedTuple):
     claim: str
     paper: str  # what the source says, with its figures
     measured: str  # what this run gave, with the criterion
     verdict: Verdict
+    figures: Figures | None = None  # shown above `measured`
 
 
 @dataclass(frozen=True)
@@ -31,7 +47,7 @@ class StudyResult:
     table: pd.DataFrame  # the numbers behind the figure
     figure: Figure
     claims: Sequence[Claim] = ()
-    remarks: Sequence[str] = ()  # results that test no paper's claim
+    remarks: Sequence[str | Figures] = ()  # results that test no paper's claim
     more_tables: Mapping[str, pd.DataFrame] = field(default_factory=dict)
 
 

@@ -9,7 +9,7 @@ from motivcore.plotting import band, panels
 from motivlab.analysis.summaries import with_interval
 from motivlab.studies.addiction.populations import SHORT_RUN, WEIGHTS, short_runs
 from motivlab.studies.addiction.shares import EXTREME, Share, listed, settled
-from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
+from motivlab.studies.base import Claim, Figures, StudyResult, StudySettings, verdict
 
 _BINS = np.linspace(0, 1, 9)
 
@@ -72,11 +72,9 @@ def _by_weight(flags: pd.Series) -> list[Share]:
 
 
 def _claim(claim: str, paper: str, parts: dict[str, list[Share]]) -> Claim:
-    texts = [f"{name}: {listed(shares)}" for name, shares in parts.items()]
-    measured = f"{'; '.join(texts)}, at weights 0 to 1. Criterion: most subjects, at each weight"
-    return Claim(
-        claim, paper, measured, verdict(each.is_most() for shares in parts.values() for each in shares)
-    )
+    found = verdict(each.is_most() for shares in parts.values() for each in shares)
+    figures = Figures("", "weight", WEIGHTS, {name: listed(shares) for name, shares in parts.items()})
+    return Claim(claim, paper, "Criterion: most subjects, at each weight", found, figures)
 
 
 def _draw(table: pd.DataFrame, whole: pd.DataFrame) -> Figure:

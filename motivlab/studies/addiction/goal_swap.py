@@ -8,7 +8,7 @@ from motivcore.plotting import COLOURS, band, panels
 from motivlab.analysis.summaries import with_interval
 from motivlab.studies.addiction.populations import LONG_RUN, WEIGHTS, by_weight, tidy
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, listed, share_axis
-from motivlab.studies.base import Claim, StudyResult, StudySettings, lies_within, verdict
+from motivlab.studies.base import Claim, Figures, StudyResult, StudySettings, lies_within, verdict
 
 SWAP, _WINDOW = 2_500, 500
 _AGENT = ["planning_budget", "mb_weight"]
@@ -54,16 +54,24 @@ def study(settings: StudySettings) -> StudyResult:
         Claim(
             "Moving the healthy goal turns healthy subjects addicted",
             "Healthy subjects become addicted after the swap",
-            f"Addicted by doses in the last 500 steps, at weights 0 to 1: {listed(swapped)}. With no swap: "
-            f"{listed(control)}. Criterion: higher with the swap, at each weight",
+            "Criterion: higher with the swap, at each weight",
             verdict(map(Share.exceeds, swapped, control)),
+            Figures(
+                "Addicted by doses in the last 500 steps",
+                "weight",
+                WEIGHTS,
+                {"with the swap": listed(swapped), "without": listed(control)},
+            ),
         ),
         Claim(
             "The swap turns pure planners fastest",
             "Weight 1 turns first",
-            f"In steps 3,000-3,500, weight 1: {planner}, and with no swap: {turned(1, False, soon)}. Weights "
-            f"0 to 0.8: {listed(others)}. Criterion: weight 1 is higher than each of these",
+            f"Weight 1: {planner}, and with no swap: {turned(1, False, soon)}. "
+            "Criterion: weight 1 is higher than that, and than each other weight",
             verdict(planner.exceeds(each) for each in (*others, turned(1, False, soon))),
+            Figures(
+                "In steps 3,000-3,500", "weight", WEIGHTS, {"addicted by doses": listed([*others, planner])}
+            ),
         ),
         _old_goal_claim(runs.query("swap and mb_weight < 1")),
     ]
@@ -90,10 +98,14 @@ def _old_goal_claim(runs: pd.DataFrame) -> Claim:
     return Claim(
         "The others unlearn the old goal slowly, and for a while visit it more",
         "Below weight 1, visits to the old goal rise after the swap",
-        f"Entries in 100 steps: {before.mean():.1f} before the swap, and "
-        f"{', '.join(f'{each.mean():.1f}' for each in after)} in the next three windows of 500 steps. "
-        "Criterion: a rise in one of them",
+        "Criterion: a rise in one of the three windows after the swap",
         verdict([True] if any(rises) else rises),
+        Figures(
+            "",
+            "500 steps up to",
+            [f"{SWAP + windows * _WINDOW:,}" for windows in range(4)],
+            {"entries in 100 steps": [f"{each.mean():.1f}" for each in (before, *after)]},
+        ),
     )
 
 

@@ -7,7 +7,7 @@ from motivcore.plotting import panels
 from motivlab.analysis.plots import curves
 from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, listed, share_axis
-from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
+from motivlab.studies.base import Claim, Figures, StudyResult, StudySettings, verdict
 
 SAFE_STEPS = (50, 200, 1_000)
 
@@ -23,20 +23,18 @@ def study(settings: StudySettings) -> StudyResult:
         for safe in (50, 1_000)
     )
 
-    def at_weight_1(budget: int) -> str:
-        return ", ".join(both(groups.get_group((budget, 1.0, safe))) for safe in SAFE_STEPS)
+    def at_weight_1(budget: int) -> list[str]:
+        return [both(groups.get_group((budget, 1.0, safe))) for safe in SAFE_STEPS]
 
     claim = Claim(
         "A longer safe phase protects at every weight",
         "Addiction falls at every weight, leaving a residue at 0 and 1",
-        f"Addicted at weights 0 to 1, after 50 safe steps: {listed(short)}. After 1,000: {listed(long)}. "
         "Criterion: a fall at each weight",
         verdict(map(Share.exceeds, short, long)),
+        Figures("Addicted", "weight", WEIGHTS, {"50 safe steps": listed(short), "1,000": listed(long)}),
     )
-    remark = (
-        f"At weight 1, safe phases of 50, 200 and 1,000 steps give {at_weight_1(50)} with the paper's "
-        f"budget of 50, and {at_weight_1(100)} with a budget of 100."
-    )
+    by_budget = {"the paper's budget of 50": at_weight_1(50), "a budget of 100": at_weight_1(100)}
+    remark = Figures("Addicted at weight 1", "safe steps", SAFE_STEPS, by_budget)
     figure, axes = panels(2, 2, width=4.6, height=3.1)
     for (measure, label), (left, right) in zip(MEASURES.items(), axes.reshape(2, 2)):
         curves(left, table.query("planning_budget == 50"), "mb_weight", measure, "safe_steps")

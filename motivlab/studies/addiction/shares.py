@@ -47,8 +47,8 @@ def percent(share: float) -> str:
     return "none" if np.isnan(share) else f"{share:.0%}"
 
 
-def listed(shares: Iterable[Share]) -> str:
-    return ", ".join(percent(each.share) for each in shares)
+def listed(shares: Iterable[Share]) -> list[str]:
+    return [percent(each.share) for each in shares]
 
 
 def both(rows: pd.DataFrame) -> str:

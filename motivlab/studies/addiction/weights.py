@@ -7,7 +7,7 @@ from motivcore.plotting import panels
 from motivlab.analysis.plots import curves
 from motivlab.studies.addiction.populations import SHORT_RUN, WEIGHT_LABEL, WEIGHTS, short_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, percent, share_axis, unvisited
-from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
+from motivlab.studies.base import Claim, Figures, StudyResult, StudySettings, verdict
 
 
 def study(settings: StudySettings) -> StudyResult:
@@ -19,11 +19,12 @@ def study(settings: StudySettings) -> StudyResult:
     claim = Claim(
         "Middle weights resist addiction best",
         "Fewer are addicted at middle weights than at 0 or 1",
-        f"{_describe(drug)}. Criterion: each end is higher than each middle weight",
+        "Criterion: each end is higher than each middle weight",
         verdict(end.exceeds(each) for end in (habit, planner) for each in middle),
+        _by_weight("", drug),
     )
-    remarks = [
-        f"The control stays in the safe phase, so its drug pays nothing. {_describe(control)}.",
+    remarks: list[str | Figures] = [
+        _by_weight("The control stays in the safe phase, so its drug pays nothing", control),
         f"With the drug {unvisited(drug)}, and in the control {unvisited(control)}.",
     ]
     figure, axes = panels(1, 2, width=4.6, height=3.5)
@@ -38,7 +39,7 @@ def study(settings: StudySettings) -> StudyResult:
     return StudyResult("Figure 5: the balance of habit and planning", method, table, figure, [claim], remarks)
 
 
-def _describe(runs: pd.DataFrame) -> str:
+def _by_weight(title: str, runs: pd.DataFrame) -> Figures:
     shares = runs.groupby("mb_weight")[list(MEASURES)].mean()
-    addicted, by_doses = (", ".join(map(percent, shares[measure])) for measure in MEASURES)
-    return f"Addicted at weights 0 to 1: {addicted}; by doses: {by_doses}"
+    rows = {measure.replace("_", " "): list(map(percent, shares[measure])) for measure in MEASURES}
+    return Figures(title, "weight", WEIGHTS, rows)

@@ -8,7 +8,7 @@ from gym_vigor.events import from_steps
 from gym_vigor.measures import breakpoints
 from motivcore.plotting import panels, points
 from motivlab.analysis.summaries import with_interval
-from motivlab.studies.base import StudyResult, StudySettings
+from motivlab.studies.base import Figures, StudyResult, StudySettings
 
 LEVELS = {"tonic_dopamine": (0.2, 0.4, 0.7, 1.0, 1.5, 2.0), "food_utility": (25, 50, 100, 200)}
 TRAINING, TEST = 7_200, 7_200  # seconds
@@ -71,15 +71,20 @@ def _longest_pauses(events: pd.DataFrame, kind: str) -> pd.Series:
     return (times.groupby(level=0).shift(-1, fill_value=TEST) - times).groupby(level=0).max()
 
 
-def _remarks(runs: pd.DataFrame) -> list[str]:
-    def listed(values: pd.Series, form: str) -> str:
-        return ", ".join(f"{value:{form}} at {level:g}" for level, value in values.items())
-
+def _remarks(runs: pd.DataFrame) -> list[str | Figures]:
     return [
         *(
-            f"By {varied.replace('_', ' ')}, until {rule}: the median breakpoint is "
-            f"{listed(rows.groupby('value')['breakpoint'].median(), 'g')}. "
-            f"Subjects that gave up: {listed(rows.groupby('value')['gave_up'].mean(), '.0%')}."
+            Figures(
+                f"Until {rule}",
+                varied.replace("_", " "),
+                [f"{each:g}" for each in sorted(rows["value"].unique())],
+                {
+                    "median breakpoint": [
+                        f"{each:g}" for each in rows.groupby("value")["breakpoint"].median()
+                    ],
+                    "gave up": [f"{each:.0%}" for each in rows.groupby("value")["gave_up"].mean()],
+                },
+            )
             for (varied, rule), rows in runs.groupby(["varied", "rule"], sort=False)
         ),
         "The breakpoint of a subject that never gave up is a lower bound. Training ended with "

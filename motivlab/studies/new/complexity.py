@@ -8,7 +8,7 @@ from matplotlib.patches import Patch, Rectangle
 import motivlab
 from motivcore.plotting import COLOURS, panels
 from motivlab.analysis.plots import heat_map
-from motivlab.studies.base import StudyResult, StudySettings
+from motivlab.studies.base import Figures, StudyResult, StudySettings
 
 RINGS = (5, 7, 11, 15, 23, 31, 47)
 BUDGETS = (10, 25, 50, 100, 200, 500)
@@ -41,9 +41,10 @@ def study(settings: StudySettings) -> StudyResult:
     mark = Patch(label="the drug is optimal at the agent's discount", **_MARK)
     figure.legend(handles=[mark], frameon=False, loc="outside lower center")
     safest = table[table["addicted"] < 0.5].groupby(RING)[BUDGET].min()
-    needed = ", ".join(f"{ring}: {safest.get(ring, 'none')}" for ring in RINGS if not drug_is_optimal[ring])
-    remarks = [
-        f"The smallest budget tried at which under half are addicted, by ring size: {needed}.",
+    rings = [ring for ring in RINGS if not drug_is_optimal[ring]]
+    needed = {"budget": [str(safest.get(ring, "none")) for ring in rings]}
+    remarks: list[str | Figures] = [
+        Figures("The smallest budget tried at which under half are addicted", "ring", rings, needed),
         f"The drug is optimal in rings of {' and '.join(map(str, np.array(RINGS)[drug_is_optimal]))}, so "
         "taking it there is no mistake.",
     ]

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 import motivlab
 from motivcore.plotting import panels
 from motivlab.analysis.plots import curves
-from motivlab.studies.base import StudyResult, StudySettings
+from motivlab.studies.base import Figures, StudyResult, StudySettings
 
 WEIGHTS = (0.0, 0.2, 0.4, 0.6, 0.8, 1.0)
 PHASES = [("safe", 50), ("addictive", 950), ("therapy", 1_000), ("addictive", 600)]
@@ -35,13 +35,16 @@ def study(settings: StudySettings) -> StudyResult:
     )
     relapsed = table[table["window"] == _RELAPSE]
     remarks = [
-        f"After therapy, of those it helped, {name}: "
-        + "; ".join(
-            f"{row['addicted_by_doses']:.0%} relapse and {row['stuck']:.0%} are stuck, of {row['subjects']}"
-            + ("" if pd.isna(row[_WEIGHT]) else f" at weight {row[_WEIGHT]:g}")
-            for _, row in rows.iterrows()
+        Figures(
+            f"After therapy, of those it helped: {name}",
+            "weight",
+            ["none" if pd.isna(each) else f"{each:g}" for each in rows[_WEIGHT]],
+            {
+                "helped": list(map(str, rows["subjects"])),
+                "relapse": [f"{each:.0%}" for each in rows["addicted_by_doses"]],
+                "stuck": [f"{each:.0%}" for each in rows["stuck"]],
+            },
         )
-        + "."
         for name, rows in relapsed.groupby(relapsed["protocol"].fillna("redish"), sort=False)
     ]
     method = (

@@ -11,7 +11,7 @@ import motivlab
 from gym_addiction import Phase
 from motivcore.plotting import COLOURS, panels
 from motivlab import Change
-from motivlab.studies.base import StudyResult, StudySettings
+from motivlab.studies.base import Figures, StudyResult, StudySettings
 
 WORLD = "AddictionLinear-v0"
 WEIGHTS = (0.0, 0.6, 1.0)
@@ -76,11 +76,17 @@ def study(settings: StudySettings) -> StudyResult:
     ].astype(int)
     measures = [*OUTCOMES, "addicted", "reward_rate", "healthy_gain"]
     table = motivlab.summarise(rows, ["mb_weight", "stage", "treatment"], measures)
-    remarks = [
-        f"Healthy at weight {weight:g} ({each['subjects'].iloc[0]} addicted subjects), {stage}: "
-        + ", ".join(f"{row.treatment} {row.healthy:.0%}" for row in each.itertuples())
-        + "."
-        for (weight, stage), each in table.groupby(["mb_weight", "stage"], sort=False)
+    remarks: list[str | Figures] = [
+        Figures(
+            f"Healthy at weight {weight:g}, of {each['subjects'].iloc[0]} addicted subjects",
+            "treatment",
+            list(each["stage"].unique()),
+            {
+                name: [f"{share:.0%}" for share in own]
+                for name, own in each.groupby("treatment", sort=False)["healthy"]
+            },
+        )
+        for weight, each in table.groupby("mb_weight", sort=False)
     ]
     if optimal := ", ".join(map(repr, rows.loc[rows["drug_optimal"], "treatment"].unique())):
         remarks.append(f"Under {optimal} the drug is optimal at the agent's discount, and so no mistake.")

@@ -14,7 +14,7 @@ from gym_vigor.env import FreeOperantEnv
 from motivcore.plotting import points
 from motivlab.analysis import intervals
 from motivlab.analysis.summaries import with_interval
-from motivlab.studies.base import Claim, StudySettings, lies_within, verdict
+from motivlab.studies.base import Claim, Figures, StudySettings, lies_within, verdict
 
 CLASSIC = (
     "A classic free-operant finding that the model is known for; we have no figure of the paper's for it"
@@ -96,19 +96,21 @@ class Groups(NamedTuple):
         shares = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES) / count
         means = {name: values.mean(axis=0) for name, values in self.simulated.items()}
         resampled = {name: shares @ values for name, values in self.simulated.items()}
-        outcomes, reports = [], []
+        outcomes, rows = [], {}
         for test in criteria:
-            found = []
+            cells = ["none", "none", test.wording]
             if self.exact:
                 exact = float(test.statistic(self.exact))
                 outcomes.append(lies_within(exact, exact, test.least, test.most))
-                found.append(f"exact {exact:.3g}")
+                cells[0] = f"{exact:.3g}"
             if not test.exact_only:
                 low, high = np.percentile(test.statistic(resampled), [2.5, 97.5])
                 outcomes.append(lies_within(low, high, test.least, test.most))
-                found.append(f"simulated {test.statistic(means):.3g} [{low:.3g}, {high:.3g}]")
-            reports.append(f"{test.name}: {', '.join(found)} (criterion: {test.wording})")
-        return Claim(text, paper, ". ".join(reports), verdict(outcomes))
+                cells[1] = f"{test.statistic(means):.3g} [{low:.3g} to {high:.3g}]"
+            rows[test.name] = cells
+        return Claim(
+            text, paper, "", verdict(outcomes), Figures("", "", ["exact", "simulated", "criterion"], rows)
+        )
 
 
 def ratio(measure: str, above: int, below: int) -> Statistic:

@@ -13,7 +13,7 @@ from agents.average_reward.learner import ChamberLearner
 from gym_vigor import exact
 from gym_vigor.env import FreeOperantEnv
 from motivcore.plotting import band, panels
-from motivlab.studies.base import StudyResult, StudySettings
+from motivlab.studies.base import Figures, StudyResult, StudySettings
 
 LEARNERS = ("r-learning", "vigor-actor-critic")
 BUDGETS = {"RR10": 2_500, "FR16": 5_000, "FR64": 50_000, "RI30": 250_000}  # decisions; this project's targets
@@ -37,10 +37,12 @@ def study(settings: StudySettings) -> StudyResult:
     due = runs[runs["decisions"] == runs["schedule"].map(BUDGETS)]
     passed = (due["share"] >= GOAL).groupby([due["agent"], due["schedule"]]).sum()
     remarks = [
-        f"Of {len(seeds)} {name} subjects, those at {GOAL:.0%} of R* or more: "
-        + "; ".join(f"{passed[name, each]} on {each} after {BUDGETS[each]:,} decisions" for each in BUDGETS)
-        + "."
-        for name in LEARNERS
+        Figures(
+            f"Of {len(seeds)} subjects, those at {GOAL:.0%} of R* or more",
+            "schedule and decisions",
+            [f"{each} after {budget:,}" for each, budget in BUDGETS.items()],
+            {name: [str(passed[name, each]) for each in BUDGETS] for name in LEARNERS},
+        )
     ]
     method = (
         f"Medians and ranges of {len(seeds)} subjects that learn from rewards and durations alone. At each "

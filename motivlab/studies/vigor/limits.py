@@ -5,7 +5,7 @@ from typing import Any
 import pandas as pd
 
 from motivcore.plotting import COLOURS, panels
-from motivlab.studies.base import StudyResult, StudySettings
+from motivlab.studies.base import Figures, StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import PRESSES, REWARDS, Groups
 from motivlab.studies.vigor.dopamine import DEPLETED
@@ -44,17 +44,12 @@ def study(settings: StudySettings) -> StudyResult:
     right.set(xscale="log", yscale="log", xlabel="pellets a minute, RI120 to RI1", ylabel="presses a minute")
     right.legend(frameon=False)
     names = list(cases)
-    remarks = [
+    remarks: list[str | Figures] = [
         f"{before} gives {presses[before]:.3g} presses a minute, and {after} {presses[after]:.3g} (exact)."
         for before, after in zip(names[::2], names[1::2])
     ]
-    by_food = "; ".join(
-        f"{name.split('_')[0]} {', '.join(f'{each:.3g}' for each in hungers.exact[name])}"
-        for name in LATENCIES
-    )
-    remarks.append(
-        f"On RI30 with food utilities {FOODS}, the exact mean latencies in seconds are: {by_food}."
-    )
+    by_food = {name.split("_")[0]: [f"{each:.3g}" for each in hungers.exact[name]] for name in LATENCIES}
+    remarks.append(Figures("Exact mean latencies on RI30, in seconds", "food's utility", FOODS, by_food))
     method = f"Pre-feeding halves the food's utility. Bars are exact too. {animals.method(settings)}"
     more = {"hunger": hungers.table(*LATENCIES), "eating": pd.concat(bends.values())}
     return StudyResult("Limits of the vigor model", method, table, figure, (), remarks, more)
