@@ -28,7 +28,7 @@ class _Trial(NamedTuple):
 def check_agent(
     agent: str | registry.Maker, env: str | Env = "AddictionLinear-v0", *, steps: int = 300, **params: Any
 ) -> None:
-    """Give an agent three short lives, and raise an `InputError` that lists whatever is wrong with it.
+    """Give an agent three short runs, and raise an `InputError` that lists whatever is wrong with it.
 
     `agent` is whatever `make` takes, and `params` are its parameters. Its own exceptions pass through.
     """
@@ -38,12 +38,12 @@ def check_agent(
     problems = [*first.problems, *other.problems]
     if first.actions != again.actions:
         problems.append(
-            "The same seed gave two different lives. Pass seed on to super().__init__, draw only from "
+            "The same seed gave two different runs. Pass seed on to super().__init__, draw only from "
             "self.rng (not from action_space.sample()), and keep what is learned on self, not on the class."
         )
     elif first.drew and first.actions == other.actions and not problems:
         problems.append(
-            "It ignores its seed: it draws random numbers, yet two seeds gave the same life, so all subjects "
+            "It ignores its seed: it draws random numbers, yet two seeds gave the same run, so all subjects "
             "would be alike. Pass seed on to super().__init__, and draw from self.rng."
         )
     if problems:

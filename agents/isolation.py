@@ -10,7 +10,7 @@ import numpy as np
 
 # ruff: noqa: NPY002
 
-# Held while an agent has swapped in its own generators, so that lives in other threads can't touch them.
+# Held while an agent has swapped in its own generators, so that runs in other threads can't touch them.
 GLOBAL_STATES = threading.RLock()
 WILL_BE_RESTORED = ContextVar("WILL_BE_RESTORED", default=False)
 

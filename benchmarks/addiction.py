@@ -24,7 +24,7 @@ from benchmarks.timing import (
     vector_step_seconds,
 )
 
-LINEAR, LIFE = "gym_addiction:AddictionLinear-v0", 1_050
+LINEAR, RUN_STEPS = "gym_addiction:AddictionLinear-v0", 1_050
 
 
 def population_seconds(
@@ -39,22 +39,22 @@ def population_seconds(
     parameters = {"planning_budget": budget, **dict(agent)}
     options |= {"agent_kwargs": parameters, "workers": workers, "progress": False}
     taken = seconds(lambda: motivlab.run(LINEAR, "dual", subjects=subjects, **options), 2, clock)
-    return taken / subjects / options.get("steps", LIFE)
+    return taken / subjects / options.get("steps", RUN_STEPS)
 
 
-def own_loop_seconds(lives: int = 20) -> float:
+def own_loop_seconds(runs: int = 20) -> float:
     env = gym.make(LINEAR)
 
     def live() -> None:
-        for seed in range(lives):
+        for seed in range(runs):
             agent, (state, _) = DualAgent(env, seed=seed), env.reset(seed=seed)
-            for _ in range(LIFE):
+            for _ in range(RUN_STEPS):
                 action = agent.act(state)
                 after, reward, terminated, truncated, info = env.step(action)
                 agent.observe(Transition(state, action, float(reward), after, terminated, truncated, info))
                 state = after
 
-    return seconds(live) / lives / LIFE
+    return seconds(live) / runs / RUN_STEPS
 
 
 def in_turns(first: Callable[[], float], second: Callable[[], float]) -> float:

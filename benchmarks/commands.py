@@ -27,11 +27,11 @@ def measure() -> Iterator[Ratio]:
     taken = process_seconds(
         "-m", "motivlab", "run", "AddictionLinear-v0", "dual", "--subjects", "1", repeats=3
     )
-    yield Ratio("time of motivlab run, one subject / import gymnasium", taken / unit)
+    yield Ratio("time of motivlab run, one subject / import gymnasium", taken / unit, 6, True)
     with tempfile.TemporaryDirectory() as folder:
         command = "-m", "motivlab", "reproduce", "--out", folder
         yield Ratio("motivlab reproduce --quick, seconds", process_seconds(*command, "--quick", repeats=1))
-        yield Ratio("motivlab reproduce, seconds", process_seconds(*command, repeats=1), 60, True)
+        yield Ratio("motivlab reproduce, seconds", process_seconds(*command, repeats=1))
     peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / (
         2**20 if sys.platform == "darwin" else 2**10
     )

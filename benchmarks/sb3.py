@@ -17,7 +17,7 @@ from agents.sb3.presets import preset
 from benchmarks.timing import Ratio
 
 LINEAR, CHAMBER = "AddictionLinear-v0", "FreeOperant-v0"
-LIVES = [
+RUNS = [
     ("dqn", LINEAR, 1_050),
     ("ppo", LINEAR, 1_050),
     ("a2c", LINEAR, 1_050),
@@ -57,7 +57,7 @@ def overhead(name: str, env_id: str, steps: int) -> float:
 
 def measure() -> Iterator[Ratio]:
     torch.set_num_threads(1)  # plain `learn` at its best: more threads only add CPU time
-    for name, env_id, steps in LIVES:
+    for name, env_id, steps in RUNS:
         what = f"CPU time of `{name}` through `run` / its own `learn`, {env_id}"
         yield Ratio(what, overhead(name, env_id, steps), 1.15, at_most=True)
 
@@ -65,4 +65,4 @@ def measure() -> Iterator[Ratio]:
         options: dict[str, Any] = {"subjects": 40, "workers": workers, "progress": False}
         return elapsed(lambda: motivlab.run(LINEAR, "a2c", **options), time.perf_counter)
 
-    yield Ratio("40 lives of `a2c`: speed with two workers / one", wall_time(1) / wall_time(2))
+    yield Ratio("40 runs of `a2c`: speed with two workers / one", wall_time(1) / wall_time(2))

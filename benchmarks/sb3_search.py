@@ -21,7 +21,7 @@ def grid(**values: list[Any]) -> Iterator[dict[str, Any]]:
     return (dict(zip(values, each)) for each in itertools.product(*values.values()))
 
 
-def short_life(agent: str, settings: dict[str, Any]) -> list[float]:
+def short_run(agent: str, settings: dict[str, Any]) -> list[float]:
     """Healthy rewards in a life without the drug, so that the search selects neither for nor against it.
 
     The reward rate would not do: an agent that freezes earns 0, which beats most that are still learning.
@@ -52,7 +52,7 @@ def ppo_nets(log_std_init: float) -> dict[str, Any]:
     return {"net_arch": [64, 64], "optimizer_kwargs": optimizer, "log_std_init": log_std_init}
 
 
-SHORT_LIFE = {
+SHORT_RUN = {
     "dqn": grid(learning_rate=[3e-4, 1e-3, 3e-3], target_update_interval=[5, 20]),
     "ppo": grid(learning_rate=[2e-3, 5e-3, 1e-2], n_epochs=[4, 10]),
     "a2c": grid(learning_rate=[2e-3, 5e-3, 1e-2], n_steps=[5, 16]),
@@ -104,7 +104,7 @@ CHAMBER = {
         },
     ),
 }
-SEARCHES = {"short": (short_life, SHORT_LIFE), "chamber": (chamber, CHAMBER)}
+SEARCHES = {"short": (short_run, SHORT_RUN), "chamber": (chamber, CHAMBER)}
 
 if __name__ == "__main__":
     for name in sys.argv[1:] or SEARCHES:

@@ -45,8 +45,8 @@ class WrongChances(Sound):
         (acting(lambda self: None), "act returned None"),
         (acting(lambda self: random.randrange(9)), "global random state of Python"),
         (acting(lambda self: np.random.randint(9)), "global random state of NumPy"),  # noqa: NPY002
-        (acting(lambda self: self.action_space.sample()), "same seed gave two different lives"),
-        (DropsSeed, "same seed gave two different lives"),
+        (acting(lambda self: self.action_space.sample()), "same seed gave two different runs"),
+        (DropsSeed, "same seed gave two different runs"),
         (FixedSeed, "ignores its seed"),
         (NoSeed, "keyword `seed`"),
         (WrongChances, "adding up to 1"),
