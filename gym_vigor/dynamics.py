@@ -6,10 +6,11 @@ import numpy as np
 
 from gym_vigor.chamber import LEVER_ACTIONS, OTHER, POKE, PRESS, PRESS2, START, Chamber, state_rule
 from gym_vigor.equations import latency_cost_rule
-from motivcore import records, schedules
+from motivcore import records
 from motivcore.jit import kernel, rule
 from motivcore.kernels import EnvKernels
-from motivcore.schedules import IN_PYTHON, MAX_STAGES, Lever, memory_rule, probability_rule
+from motivcore.operant import schedules
+from motivcore.operant.schedules import IN_PYTHON, MAX_STAGES, Lever, memory_rule, probability_rule
 from motivcore.streams import uniform
 
 # An action's flag has its number. "pellet2" marks those pellets that the second lever delivered.

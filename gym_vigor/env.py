@@ -15,7 +15,7 @@ from gym_vigor.view import view
 from motivcore import checks, records
 from motivcore.env import KernelEnv
 from motivcore.kernels import EnvKernels, batched
-from motivcore.schedules import IN_PYTHON, answer, kind_of
+from motivcore.operant.schedules import IN_PYTHON, answer, kind_of
 from motivcore.tasks import Columns, Totals
 from motivcore.views import View
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from motivcore import checks
-from motivcore.schedules import (
+from motivcore.operant.schedules import (
     Extinction,
     FixedInterval,
     FixedRatio,

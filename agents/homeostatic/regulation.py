@@ -12,7 +12,7 @@ from agents.discrete import DiscreteAgent
 from agents.kernel_agent import Internal
 from motivcore import checks, records
 from motivcore.jit import rule
-from motivcore.kinetics import STEP_SECONDS
+from motivcore.operant.kinetics import STEP_SECONDS
 from motivcore.tasks import Task
 
 CUES = ("level", "amount", "drug_reward", "away")

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from gym_addiction.self_administration.days import DAY, HOUR, LARGEST, Day
-from motivcore import checks, kinetics, records, schedules
+from motivcore import checks, records
+from motivcore.operant import kinetics, schedules
 
 MAX_TIMEOUT_STEPS = 10_000
 

@@ -10,7 +10,7 @@ import numpy as np
 from motivcore import checks
 
 if TYPE_CHECKING:
-    from motivcore.schedules import Schedule
+    from motivcore.operant.schedules import Schedule
 
 HOUR, DAY = 3600.0, 86400.0  # in seconds
 MAX_DAYS = 10_000
@@ -48,7 +48,7 @@ class Day:
         return super().__new__(cls)
 
     def __post_init__(self) -> None:
-        from motivcore import schedules  # it loads Numba, which importing gym_addiction must not
+        from motivcore.operant import schedules  # it loads Numba, which importing gym_addiction must not
 
         own = vars(self)
         own["hours"] = checks.number("hours", self.hours, high=24, above=0)

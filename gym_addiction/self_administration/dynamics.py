@@ -3,10 +3,11 @@
 from typing import Any
 
 from gym_addiction.self_administration.days import DAY, HOUR
-from motivcore import kinetics, records
+from motivcore import records
 from motivcore.jit import kernel, rule
 from motivcore.kernels import EnvKernels
-from motivcore.schedules import IN_PYTHON, Lever, probability_rule
+from motivcore.operant import kinetics
+from motivcore.operant.schedules import IN_PYTHON, Lever, probability_rule
 from motivcore.streams import uniform
 
 ACTIONS = ("rest", "drug lever", "inactive lever", "food lever")

@@ -10,10 +10,11 @@ from gym_addiction.self_administration import dynamics
 from gym_addiction.self_administration.box import Box
 from gym_addiction.self_administration.days import DAY, Day, DayLike, checked_days, window_names
 from gym_addiction.self_administration.view import VIEW
-from motivcore import checks, schedules
+from motivcore import checks
 from motivcore.env import DiscreteKernelEnv
 from motivcore.kernels import EnvKernels, batched
-from motivcore.schedules import Lever
+from motivcore.operant import schedules
+from motivcore.operant.schedules import Lever
 from motivcore.tasks import Columns, EventTable, Measure, Totals
 from motivcore.vector import DiscreteVectorEnv
 from motivcore.views import View

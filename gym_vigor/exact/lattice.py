@@ -12,10 +12,11 @@ from numpy.typing import NDArray
 
 from gym_vigor import dynamics
 from gym_vigor.chamber import LEVER_ACTIONS, POKE, PRESS, PRESS2, Chamber, state_rule
-from motivcore import records, schedules
+from motivcore import records
 from motivcore.checks import InputError
 from motivcore.jit import rule
-from motivcore.schedules import COUNTED, EXTINCTION, RANDOM_INTERVAL, RANDOM_RATIO
+from motivcore.operant import schedules
+from motivcore.operant.schedules import COUNTED, EXTINCTION, RANDOM_INTERVAL, RANDOM_RATIO
 
 MAX_NODES = 20_000
 MAX_TIMED_NODES = 4_100  # FR100 beside an interval

@@ -9,7 +9,8 @@ from numpy.typing import NDArray
 from gym_vigor.events import By, Session, recorded_kinds, reinforcer, sessions, tidy
 from gym_vigor.measures import counting
 from gym_vigor.measures.counting import ROUNDING, Ends, PerSession
-from motivcore import checks, kinetics
+from motivcore import checks
+from motivcore.operant import kinetics
 
 HOUR = 3600.0
 _LEVERS = {

@@ -10,7 +10,7 @@ from gym_vigor import schedules
 from gym_vigor.events import By, Session, reinforcer, sessions, tidy
 from gym_vigor.measures import counting
 from motivcore import checks
-from motivcore.schedules import BuiltIn
+from motivcore.operant.schedules import BuiltIn
 
 
 def breakpoints(

@@ -15,7 +15,7 @@ from gym_addiction.self_administration.env import SelfAdministrationEnv
 from gym_vigor.events import Session, sessions
 from motivcore import checks
 from motivcore.checks import InputError
-from motivcore.schedules import Lever, ProgressiveRatio, Schedule
+from motivcore.operant.schedules import Lever, ProgressiveRatio, Schedule
 
 _INFO = ("dose", "amount", "drug_reward", "level", "away")
 # Of several responses in one step, the last in this list is the action.

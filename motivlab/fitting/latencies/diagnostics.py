@@ -7,7 +7,7 @@ import pandas as pd
 from scipy.special import bdtr, bdtrc
 
 from gym_vigor import schedules
-from motivcore.schedules import BuiltIn
+from motivcore.operant.schedules import BuiltIn
 from motivlab.fitting.latencies.presses import Presses
 
 # Each sign must be both beyond chance and large enough to matter.

@@ -12,7 +12,7 @@ from gym_vigor import events, schedules
 from gym_vigor.chamber import Chamber
 from motivcore import checks
 from motivcore.checks import InputError
-from motivcore.schedules import BuiltIn
+from motivcore.operant.schedules import BuiltIn
 from motivlab.fitting import intervals, optimiser, tables
 from motivlab.fitting.groups.scales import GroupModel
 from motivlab.fitting.latencies import pooling, presses
