@@ -109,9 +109,11 @@ def is_born_alike(maker: Any, agent: Agent) -> bool:
 
 def settable_parameters(maker: Maker, agent: Agent) -> dict[str, Parameter]:
     """Return the parameters of which, in agents that are born alike, the constructor makes no other use."""
-    if maker is not type(agent) or type(agent)._set_up is not Agent._set_up:
+    declared = agent.declared_parameters()
+    defaults = [each.none for each in declared.values() if callable(each.none)]  # these may read any other
+    if maker is not type(agent) or type(agent)._set_up is not Agent._set_up or not is_batched(*defaults):
         return {}
-    return {name: each for name, each in agent.declared_parameters().items() if each.changeable}
+    return {name: each for name, each in declared.items() if each.changeable}
 
 
 def _import(module: str) -> Any:

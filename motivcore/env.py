@@ -65,11 +65,15 @@ class KernelEnv(gym.Env[Any, Any]):
         self._kernels.records["stream"] = streams.start(seed % 2**64, streams.ENV_ROLE)
         self._is_seeded = True
 
-    def _restart(self, seed: int | None) -> None:
+    def reseed(self, seed: int | None) -> None:
+        """Seed as `reset` does, without drawing an episode's start."""
         if seed is not None:
             gym.Env.reset(self, seed=checks.env_seed(seed))
         if seed is not None or not self._is_seeded:
             self._seed_stream(self.np_random_seed)
+
+    def _restart(self, seed: int | None) -> None:
+        self.reseed(seed)
         if not self._started:
             self._bind()
         self._reset_kernel()

@@ -44,7 +44,8 @@ def batched(function: Function) -> Function:
 
     An override doesn't inherit this, so it is called for each subject, by the plain loop if need be. On
     `act` or `step` it says that the kernel is all that happens. On a constructor or factory, that the seed
-    sets only the random stream. On `configure` or `env_changed`, that only the shared tables change.
+    sets only the random stream. On `configure` or `env_changed`, that only the shared tables change. On a
+    parameter's `none`, that it gives the same for any finite values of the other parameters.
     """
     _BATCHED.add(function)
     return function

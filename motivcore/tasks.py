@@ -88,7 +88,8 @@ class EventTable(NamedTuple):
         labels = {"subject": steps["subject"]}
         times = steps[self.time or "time"]
         if self.session:
-            labels["session"] = steps[self.session].astype(int)
+            numbers = steps[self.session].astype(int)  # they start again in each episode, and ours go on
+            labels["session"] = numbers + steps.get("episode", 0) * (numbers.max() - numbers.min() + 1)
         elif "episode" in steps and steps["episode"].any():
             labels["session"] = steps["episode"] + 1
             times = times - times.groupby(list(labels.values())).transform("min")

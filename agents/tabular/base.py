@@ -9,10 +9,15 @@ from agents.discrete import DiscreteAgent
 from agents.kernel_agent import Internal
 from motivcore import records
 from motivcore.jit import kernel, rule
+from motivcore.kernels import batched
 from motivcore.streams import below, uniform, weighted
 
 DEFAULT_EPSILON = 0.1
 ROUNDING = 1e-12  # values reached in a different order differ by less than this share, and are still tied
+# What an agent keeps of a step, to learn from it later.
+KEPT_STEP = records.layout(
+    [("reward", "f8"), ("state", "i4"), ("action", "i4"), ("next_state", "i4"), ("terminated", "?")]
+)
 
 
 @rule
@@ -104,6 +109,7 @@ def likelihood(subjects: Any, shared: Any, steps: Any) -> None:
         step.probability = probability_of(agent, step.action)
 
 
+@batched
 def _usual_epsilon(agent: Any) -> float:
     return DEFAULT_EPSILON if agent.inverse_temperature in (None, math.inf) else 0.0
 

@@ -4,14 +4,10 @@ from collections.abc import Sequence
 from typing import Any
 
 from agents.base import parameter
-from agents.tabular.base import TabularAgent, learn, learn_from_experience, q_learning_error
+from agents.tabular.base import KEPT_STEP, TabularAgent, learn, learn_from_experience, q_learning_error
 from motivcore import records
 from motivcore.jit import kernel, rule
 from motivcore.streams import below
-
-_REMEMBERED = records.layout(
-    [("reward", "f8"), ("state", "i4"), ("action", "i4"), ("next_state", "i4"), ("terminated", "?")]
-)
 
 
 @rule
@@ -52,7 +48,7 @@ class DynaQAgent(TabularAgent):
         states, actions = self._padded_shape
         return [
             *super()._fields(),
-            ("remembered", _REMEMBERED, (states * actions,)),
+            ("remembered", KEPT_STEP, (states * actions,)),
             ("place", "i4", (states, actions)),
             ("n_remembered", "i8"),
         ]

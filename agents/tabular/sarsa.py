@@ -4,13 +4,9 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from agents.tabular.base import TabularAgent, learn, look_up, probability_of, td_error
+from agents.tabular.base import KEPT_STEP, TabularAgent, learn, look_up, probability_of, td_error
 from motivcore import records
 from motivcore.jit import kernel, rule
-
-_STEP = records.layout(
-    [("reward", "f8"), ("state", "i4"), ("action", "i4"), ("next_state", "i4"), ("terminated", "?")]
-)
 
 
 @rule
@@ -54,4 +50,4 @@ class SarsaAgent(TabularAgent):
 
     def _fields(self) -> Sequence[records.Field]:
         kept = "kept_values", "f8", self._padded_shape[1:]
-        return [*super()._fields(), ("last", _STEP), ("is_waiting", "?"), kept]
+        return [*super()._fields(), ("last", KEPT_STEP), ("is_waiting", "?"), kept]

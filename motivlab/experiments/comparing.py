@@ -14,7 +14,8 @@ from motivlab.experiments.engine.condition import Cell, Condition
 from motivlab.experiments.experiment import run_conditions
 from motivlab.experiments.storage.provenance import label
 
-Entrant = str | Maker | tuple[str | Maker, Mapping[str, Any]]
+WithParameters = tuple[str | Maker, Mapping[str, Any]]
+Entrant = str | Maker | WithParameters
 
 DEFAULT_SUBJECTS = 30
 _CURVE_POINTS = 21  # where they divide the run evenly
@@ -56,8 +57,7 @@ def compare(
     if floor.is_finite:
         options.setdefault("curve", _CURVE_POINTS if floor.expected_steps % _CURVE_POINTS == 0 else 20)
     cells = []
-    for name, entrant in entrants.items():
-        agent, own = entrant if isinstance(entrant, tuple) else (entrant, {})
+    for name, (agent, own) in entrants.items():
         cells.append(Cell({"agent": name}, Condition(env, agent, agent_kwargs={**shared, **own}, **options)))
 
     def add_score(result: Result) -> None:
@@ -68,12 +68,11 @@ def compare(
     )
 
 
-def named(agents: Sequence[Entrant] | Mapping[str, Entrant]) -> dict[str, Entrant]:
+def named(agents: Sequence[Entrant] | Mapping[str, Entrant]) -> dict[str, WithParameters]:
     if isinstance(agents, str) or not isinstance(agents, Sequence | Mapping) or not agents:
         raise checks.InputError(f"agents must be a list, such as ['dual', 'q-learning']; got {agents!r}")
-    if isinstance(agents, Mapping):
-        return {str(name): agent for name, agent in agents.items()}
-    names = [name_of(agent) for agent in agents]
+    names = list(map(str, agents) if isinstance(agents, Mapping) else map(name_of, agents))
     if repeated := {name for name in names if names.count(name) > 1}:
         raise checks.InputError(f"Two agents are called {min(repeated)!r}; name them with a dict")
-    return dict(zip(names, agents))
+    entrants = agents.values() if isinstance(agents, Mapping) else agents
+    return {name: each if isinstance(each, tuple) else (each, {}) for name, each in zip(names, entrants)}

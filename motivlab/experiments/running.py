@@ -8,6 +8,7 @@ from typing import Any
 from agents.base import Agent, Env
 from agents.registry import Maker
 from motivcore import checks
+from motivcore.env import KernelEnv
 from motivcore.tasks import Task
 from motivlab.analysis.results import Result
 from motivlab.experiments.engine import envs
@@ -83,8 +84,8 @@ def train(env: Env, agent: Agent, steps: int, *, seed: int | None = None) -> Non
     if (agent.observation_space, agent.action_space) != (env.observation_space, env.action_space):
         raise checks.InputError(f"The agent was made for other spaces than those of {env}")
     task, mind, cues = Task(env), agent.kernels(), getattr(agent, "cues", ())
-    if mind and (world := task.kernels()) and task.can_pass(cues):
-        env.reset(seed=seed)
+    if mind and isinstance(env.unwrapped, KernelEnv) and (world := task.kernels()) and task.can_pass(cues):
+        env.unwrapped.reseed(seed)  # the loop starts the episode
         loop = CompiledLoop(task, steps, {})
         loop.start(world, range(1))
         loop.run(world, mind, cues, math.inf, lambda chunk: None)

@@ -59,8 +59,7 @@ def scorecard(
     memory.require_rows(len(entrants) * subjects * sum(map(len, experiments)))
     every_day = list({id(day): day for days in experiments for day in days}.values())
     conditions = {}
-    for name, entrant in entrants.items():
-        agent, own = entrant if isinstance(entrant, tuple) else (entrant, {})
+    for name, (agent, own) in entrants.items():
         conditions[name] = Condition(
             "SelfAdministration-v0", agent, agent_kwargs=own, env_kwargs={"days": every_day}, seed=seed
         )

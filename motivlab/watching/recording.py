@@ -127,6 +127,6 @@ def record(condition: Condition, number: int, names: Sequence[str], frames: int)
         for name, (start, _) in timeline.windows.items()
         if start < clock[-1] and len(timeline.windows) > 1
     }
-    draws = {"env": subject.env_draws, "agent": subject.agent_draws}
-    drawn = {f"{owner}.{name}": [value] for owner in draws for name, value in draws[owner].items()}
+    draws = condition.draws(range(number, number + 1))
+    drawn = {f"{owner}.{name}": values for owner in draws for name, values in draws[owner].items()}
     return Recorded(run, view, pd.DataFrame(tables["subjects"] | drawn), windows, remarks | onlooker.remarks)

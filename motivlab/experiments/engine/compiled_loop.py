@@ -14,6 +14,7 @@ from motivcore.checks import InputError
 from motivcore.jit import LINKED, kernel, linked, rule
 from motivcore.kernels import AgentKernels, EnvKernels
 from motivcore.tasks import TRIAL_ENDED, Task
+from motivlab.experiments.engine.infos import column_names
 from motivlab.experiments.engine.tally import ENTRY, Chunk
 
 _LOG_ENTRIES = 2**15
@@ -158,6 +159,7 @@ class CompiledLoop:
 
     def __init__(self, task: Task, steps: int | None, internals: Mapping[str, tuple[int, ...]]) -> None:
         self._task, self._internals, self._rounds = task, internals, 4
+        self._flags, self._numbers = column_names(task.flags), column_names(task.numbers)
         self._log: tuple[NDArray[Any], ...] = ()
         self._loops: dict[tuple[int, int], tuple[Any, ...]] = {}
         self._plans = np.zeros(1, _PLAN)
@@ -225,7 +227,7 @@ class CompiledLoop:
             pace = min(rounds, logged) / (time.perf_counter() - began)
             self._rounds = max(1, min(int(pace * _SECONDS_A_CALL), 64 * self._rounds, _LOG_ENTRIES))
             entries, flags, numbers, internals = (each[:logged] for each in self._log)
-            take(Chunk(entries, task.flags, flags.view(bool), task.numbers, numbers, internals))
+            take(Chunk(entries, self._flags, flags.view(bool), self._numbers, numbers, internals))
 
     def _complaint(self, index: int) -> InputError:
         step, run, plan, env = self._steps[index], self.runs[index], self._plans[0], self._task.env

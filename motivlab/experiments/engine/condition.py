@@ -67,25 +67,34 @@ class Condition:
 
     def subjects(self, numbers: range) -> list[Subject]:
         seeds = [subject_seeds(self.seed, purpose, numbers).tolist() for purpose in ("env", "agent")]
-        draws = []
-        for prefix, given in (("env", self.env_kwargs), ("agent", self.agent_kwargs)):
-            drawn = drawn_values(prefix, given, self.seed, numbers)
-            draws.append([{name: values[i] for name, values in drawn.items()} for i in range(len(numbers))])
+        draws = [
+            [{name: values[i] for name, values in drawn.items()} for i in range(len(numbers))]
+            for drawn in self.draws(numbers).values()
+        ]
         return list(map(Subject._make, zip(numbers, *seeds, *draws)))
 
+    def draws(self, numbers: range) -> dict[str, dict[str, list[Any]]]:
+        """Return these subjects' values of all that is drawn, under "env" and "agent"."""
+        given = {"env": self.env_kwargs, "agent": self.agent_kwargs}
+        return {owner: drawn_values(owner, given[owner], self.seed, numbers) for owner in given}
+
     def check_draws(self, count: int) -> None:
-        """Try the lowest and highest value that any subject draws, so that none fails in mid-run."""
+        """Try the lowest and highest value that any subject draws, so that none fails in mid-run.
+
+        If one of them needs the plain loop, all subjects get it.
+        """
         if self.is_drawn:
             extremes = set()
-            for prefix, given in (("env", self.env_kwargs), ("agent", self.agent_kwargs)):
-                for values in drawn_values(prefix, given, self.seed, range(count)).values():
+            for drawn in self.draws(range(count)).values():
+                for values in drawn.values():
                     if isinstance(values[0], float | int):
                         extremes |= {int(np.argmin(values)), int(np.argmax(values))}
                     else:
                         extremes |= {values.index(each) for each in {id(v): v for v in values}.values()}
             for number in sorted(extremes):
-                with own_global_randomness(None), self.opened(self.subjects(range(number, number + 1))[0]):
-                    pass
+                (subject,) = self.subjects(range(number, number + 1))
+                with own_global_randomness(None), self.opened(subject) as (env, agent):
+                    self.is_compiled = self.is_compiled and self._can_be_compiled(Task(env), agent)
 
     def can_set(self, values: Mapping[str, Any]) -> bool:
         """Whether setting these parameters on a copy of an agent is the same as building it with them."""
@@ -148,14 +157,14 @@ class Condition:
         self.is_compiled = self._can_be_compiled(task, agent)
         kernels = agent.kernels() if self.is_compiled else None
         self.memory_bytes = kernels.records.itemsize if kernels else 0
+        for change in timeline.protocol:
+            change.apply(task, agent)
+            self.is_compiled = self.is_compiled and self._can_be_compiled(task, agent)
         # One prototype can stand for all subjects only if the seed sets nothing but its stream.
         self.is_born_alike = self.is_compiled and registry.is_born_alike(self.agent, agent)
         # For another value of one of these, a copy of the prototype needs only to have it set.
         self._settable = registry.settable_parameters(self.agent, agent) if self.is_born_alike else {}
         self.family = id(self)  # shared by conditions that differ only in those
-        for change in timeline.protocol:
-            change.apply(task, agent)
-            self.is_compiled = self.is_compiled and self._can_be_compiled(task, agent)
 
     def _can_be_compiled(self, task: Task, agent: Any) -> bool:
         """Whether the compiled loop would do all that the plain one does."""

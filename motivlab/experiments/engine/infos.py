@@ -2,7 +2,7 @@
 
 import collections
 import contextlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from itertools import chain
 from numbers import Real
 from operator import itemgetter
@@ -61,4 +61,8 @@ def table(found: Mapping[str, NDArray[Any]], kind: type, rows: int) -> tuple[tup
     values: NDArray[Any] = np.empty((rows, len(chosen)), kind)
     for place, column in enumerate(chosen.values()):
         values[:, place] = column
-    return tuple(f"info_{name}" if name in RESERVED else name for name in chosen), values
+    return column_names(chosen), values
+
+
+def column_names(keys: Iterable[str]) -> tuple[str, ...]:
+    return tuple(f"info_{key}" if key in RESERVED else key for key in keys)

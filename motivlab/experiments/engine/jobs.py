@@ -12,7 +12,6 @@ from motivcore import records
 from motivcore.checks import InputError
 from motivcore.tasks import Task
 from motivlab.analysis.columns import Tables, as_column, join
-from motivlab.experiments.draws import drawn_values
 from motivlab.experiments.engine import memory, population
 from motivlab.experiments.engine.condition import PROTOTYPE, Condition, Subject
 from motivlab.experiments.engine.log import Log
@@ -90,10 +89,10 @@ def simulate(job: Job, pulse: Pulse = lambda done: None) -> Tables:
             parts.append(_with_columns(*population.run(condition, each, _after(done, pulse))))
             done += len(each.numbers)
     tables = join(parts)
-    for prefix, given in (("env", condition.env_kwargs), ("agent", condition.agent_kwargs)):
-        for name, values in drawn_values(prefix, given, condition.seed, numbers).items():
+    for owner, drawn in condition.draws(numbers).items():
+        for name, values in drawn.items():
             for table in (tables[each] for each in tables if each != "steps"):
-                table[f"{prefix}.{name}"] = as_column(values)[table["subject"] - numbers.start]
+                table[f"{owner}.{name}"] = as_column(values)[table["subject"] - numbers.start]
     return tables
 
 
@@ -103,7 +102,7 @@ def _after(done: int, pulse: Pulse) -> Pulse:
 
 def _populations(job: Job) -> Iterator[Population]:
     condition, numbers, variants = job
-    drawn = drawn_values("agent", condition.agent_kwargs, condition.seed, numbers)
+    drawn = condition.draws(numbers)["agent"]
     can_be_set = all(condition.can_set({name: each}) for name, values in drawn.items() for each in values)
     if condition.is_born_alike and can_be_set and not condition.env_is_drawn:
         first = PROTOTYPE._replace(agent_draws={name: values[0] for name, values in drawn.items()})
