@@ -58,7 +58,7 @@ def _try(maker: registry.Maker, given: str | Env, steps: int, seed: int, params:
         with contextlib.closing(registry.make_seeded(maker, env, seed, params)) as agent:
             agent.begin(steps)
             generators = _generators(agent)
-            actions, problems = _live(agent, env, steps)
+            actions, problems = _run(agent, env, steps)
             drew = _generators(agent) != generators
         problems += [
             f"It uses or reseeds the global random state of {name}, which subjects would share. Use self.rng."
@@ -68,7 +68,7 @@ def _try(maker: registry.Maker, given: str | Env, steps: int, seed: int, params:
     return _Trial(actions, problems, drew)
 
 
-def _live(agent: Agent, env: Env, steps: int) -> tuple[list[str], list[str]]:
+def _run(agent: Agent, env: Env, steps: int) -> tuple[list[str], list[str]]:
     actions, problems = list[str](), list[str]()
     observation, _ = env.reset(seed=0)
     for step in range(steps):
@@ -92,12 +92,12 @@ def _is_in(space: gym.Space[Any], action: Any) -> bool:
 
 def _probability_problems(agent: GivesProbabilities, observation: Any, space: gym.Space[Any]) -> list[str]:
     try:
-        chances = np.asarray(agent.action_probabilities(observation), float)
+        given = np.asarray(agent.action_probabilities(observation), float)
     except NotImplementedError:
         return []
-    if chances.shape == (getattr(space, "n", None),) and chances.min() >= 0 and np.isclose(chances.sum(), 1):
+    if given.shape == (getattr(space, "n", None),) and given.min() >= 0 and np.isclose(given.sum(), 1):
         return []
-    return [f"action_probabilities must give one chance for each action, adding up to 1; it gave {chances}."]
+    return [f"action_probabilities must give a number for each action, adding up to 1; it gave {given}."]
 
 
 def _generators(agent: Agent) -> bytes:

@@ -23,7 +23,7 @@ Observation = NDArray[np.float32]
 Step = tuple[Observation, float, bool, bool, dict[str, Any]]
 
 MAX_SESSION = 1e9
-_FIXED_FOR_LIFE = ("min_latency", "max_latency")  # the action space holds them
+_FIXED_OPTIONS = ("min_latency", "max_latency")  # the action space holds them
 
 _write_choice = records.packer("action", "latency").pack_into
 _read_step = records.packer("reward", "duration", "next_state", "next_features", "truncated").unpack_from
@@ -129,7 +129,7 @@ class FreeOperantEnv(KernelEnv):
         A lever whose schedule changes starts afresh. The other lever and a waiting pellet are left alone.
         """
         for name in changes:
-            allowed = (each for each in Chamber.__dataclass_fields__ if each not in _FIXED_FOR_LIFE)
+            allowed = (each for each in Chamber.__dataclass_fields__ if each not in _FIXED_OPTIONS)
             checks.one_of("option to change in mid-run", name, allowed)
         if len(schedules.parse(changes.get("schedule", self.chamber.levers))) != len(self.chamber.levers):
             raise checks.InputError(

@@ -33,11 +33,11 @@ class _Figure(Figure):
 
 
 def panels(
-    rows: int = 1, columns: int = 1, *, width: float = 4.2, height: float = 3.2, **sharing: Any
+    rows: int = 1, columns: int = 1, *, width: float = 4.2, height: float = 3.2, **options: Any
 ) -> tuple[Figure, NDArray[Any]]:
     """Return a figure and its axes as a flat array. The size is one panel's, in inches."""
     figure = _Figure(figsize=(width * columns, height * rows), dpi=130, layout="constrained")
-    axes = np.ravel(figure.subplots(rows, columns, squeeze=False, **sharing))
+    axes = np.ravel(figure.subplots(rows, columns, squeeze=False, **options))
     for each in axes:
         each.spines[["top", "right"]].set_visible(False)
         each.set_prop_cycle(color=COLOURS)

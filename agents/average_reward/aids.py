@@ -77,7 +77,7 @@ def slope_step(agent: Any, step: Any, lever: int, size: float) -> Any:
 
 @rule
 def pellet_slope_step(step: Any) -> Any:
-    """A clock is worth less while a pellet waits, since it runs on during the meal. Few steps show this."""
+    """A clock is worth less while a pellet waits, since it runs on while it is eaten. Few steps show this."""
     return 4.0 * (step.state % 2)
 
 

@@ -97,7 +97,7 @@ class VigorAgent(SolvingAgent):
         """Return the distribution of an action's latencies after `previous`, on a ratio schedule."""
         chamber = self.solution.chamber
         if self.solution.lattice.terms["is_timed"]:
-            raise checks.InputError(f"The latency law holds on ratio schedules, and not on {chamber.label}")
+            raise checks.InputError(f"latency_law holds on ratio schedules, and not on {chamber.label}")
         cell = tuple(checks.integer("An action", each, 0, self.n_actions - 1) for each in (action, previous))
         cost, price = float(chamber.vigor_cost_table()[cell]), self.tonic_dopamine * self.optimal_rate
         return LatencyLaw(cost, price, self.inverse_temperature, chamber.min_latency, chamber.max_latency)

@@ -112,13 +112,16 @@ def _curve(prices: Floats, amounts: Floats, k: float, in_logs: bool) -> dict[str
     q0 = 10**height if in_logs else height * amounts.max()
     alpha = steepness / q0
     pmax = peak_price(q0, alpha, k)
-    doubts = {
+    diagnostics = {
         "k too small for a pmax": math.isnan(pmax),
         "q0 far above the data": q0 > 2 * amounts.max(),
         "pmax outside the prices": not prices[prices > 0].min() <= pmax <= prices.max(),
         "ok": True,
     }
-    omax, verdict = pmax * demanded(pmax, q0, alpha, k), next(name for name in doubts if doubts[name])
+    omax, verdict = (
+        pmax * demanded(pmax, q0, alpha, k),
+        next(name for name in diagnostics if diagnostics[name]),
+    )
     fitted = {"q0": q0, "alpha": alpha, "pmax": pmax, "omax": omax, "r_squared": 1 - error / spread}
     return found | fitted | {"verdict": verdict}
 

@@ -98,8 +98,8 @@ def demand(
     for axes, rows in parts:
         for label, own in layout.lines(axes, rows, subjects, "upper right"):
             fit = own.iloc[0]
-            doubt = "" if fit["verdict"] == "ok" else f" ({fit['verdict']})"
-            (dots,) = axes.plot(own["x"], own["y"], "o", markersize=3, label=label + doubt)
+            remark = "" if fit["verdict"] == "ok" else f" ({fit['verdict']})"
+            (dots,) = axes.plot(own["x"], own["y"], "o", markersize=3, label=label + remark)
             prices = np.append(
                 own["x"].min(),
                 np.geomspace(max(own["x"].min(), cheapest), max(own["x"].max(), cheapest), 100),

@@ -12,9 +12,9 @@ from motivcore.env import KernelEnv
 from motivcore.tasks import Task
 from motivlab.analysis.results import Result
 from motivlab.experiments.engine import envs
-from motivlab.experiments.engine.compiled_loop import CompiledLoop
 from motivlab.experiments.engine.condition import Cell, Condition
-from motivlab.experiments.engine.plain_loop import PlainLoop
+from motivlab.experiments.engine.loops.compiled import CompiledLoop
+from motivlab.experiments.engine.loops.plain import PlainLoop
 from motivlab.experiments.experiment import run_conditions
 from motivlab.experiments.protocols import Change
 
@@ -83,12 +83,12 @@ def train(env: Env, agent: Agent, steps: int, *, seed: int | None = None) -> Non
     steps = checks.integer("steps", steps, 1)
     if (agent.observation_space, agent.action_space) != (env.observation_space, env.action_space):
         raise checks.InputError(f"The agent was made for other spaces than those of {env}")
-    task, mind, cues = Task(env), agent.kernels(), getattr(agent, "cues", ())
-    if mind and isinstance(env.unwrapped, KernelEnv) and (world := task.kernels()) and task.can_pass(cues):
+    task, kernels, cues = Task(env), agent.kernels(), getattr(agent, "cues", ())
+    if kernels and isinstance(env.unwrapped, KernelEnv) and (world := task.kernels()) and task.can_pass(cues):
         env.unwrapped.reseed(seed)  # the loop starts the episode
         loop = CompiledLoop(task, steps, {})
         loop.start(world, range(1))
-        loop.run(world, mind, cues, math.inf, lambda chunk: None)
+        loop.run(world, kernels, cues, math.inf, lambda chunk: None)
     else:
         agent.begin(steps)
         PlainLoop(task, agent, steps, (), seed).run(math.inf, None, lambda: None)

@@ -1,4 +1,4 @@
-"""Taking one subject through many experiments, and living only once the days that they share.
+"""Taking one subject through many experiments, and running only once the days that they share.
 
 Where experiments part, the subject is marked, and put back as it was for each branch. Each experiment's
 result is exactly that of `motivlab.run` on its days.
@@ -14,10 +14,10 @@ import numpy as np
 from agents.isolation import own_global_randomness
 from gym_addiction.self_administration.days import DAY, Day
 from motivcore.tasks import Columns, Task
-from motivlab.experiments.engine.compiled_loop import CompiledLoop
 from motivlab.experiments.engine.condition import Condition, Subject
-from motivlab.experiments.engine.plain_loop import PlainLoop
-from motivlab.experiments.engine.tally import Chunk, Tally
+from motivlab.experiments.engine.loops.compiled import CompiledLoop
+from motivlab.experiments.engine.loops.plain import PlainLoop
+from motivlab.experiments.engine.loops.tally import Chunk, Tally
 from motivlab.scorecards.copying import copier
 from motivlab.scorecards.phenomena import BIN_MINUTES, BINS
 
@@ -39,9 +39,9 @@ class _Rat:
 
     def __init__(self, job: Job, pulse: Callable[[], None]) -> None:
         self._job, self._pulse = job, pulse
-        self._be_born()
+        self._make()
 
-    def _be_born(self) -> None:
+    def _make(self) -> None:
         condition, subject = self._job.condition, self._job.subject
         self.env: Any = condition.make_env(subject)
         self.agent: Any = condition.make_agent(self.env, subject)
@@ -51,15 +51,15 @@ class _Rat:
         self.agent.begin(self._job.announced_steps)
         self._loop: Any = PlainLoop(Task(self.env), self.agent, None, (), self._job.subject.env_seed)
 
-    def live(self, days: Experiment, take: Callable[[Chunk], None] | None) -> None:
-        """Go on to the end of these days, of which some may have been lived."""
+    def go_through(self, days: Experiment, take: Callable[[Chunk], None] | None) -> None:
+        """Go on to the end of these days, of which some may be done."""
         self.env.replan([*days, days[-1]])  # a spare day, since the agent must not hear that it is over
         self._run(len(days) * DAY, take)
 
     def _run(self, until: float, take: Any) -> None:
         self._loop.run(until, take, self._pulse)
 
-    def mark(self, lived: Experiment) -> Restore:
+    def mark(self, past: Experiment) -> Restore:
         """Return a function that puts the subject back as it is now."""
         new_copy = None
         if self.agent.copies_exactly:
@@ -73,8 +73,8 @@ class _Rat:
                 self.env, self.agent, self._loop = new_copy()
             else:  # the same seeds give the same days again
                 with own_global_randomness(self._job.subject.agent_seed):
-                    self._be_born()
-                    self.live(lived, None)
+                    self._make()
+                    self.go_through(past, None)
             random.setstate(python_state)
             np.random.set_state(numpy_state)
 
@@ -94,7 +94,7 @@ class _CompiledRat(_Rat):
 
         self._loop.run(self.env.kernels(), self.agent.kernels(), self.agent.cues, until, take_and_pulse)
 
-    def mark(self, lived: Experiment) -> Restore:
+    def mark(self, past: Experiment) -> Restore:
         states = self.env.kernels().records, self.agent.kernels().records, self._loop.runs
         kept = [each.view(np.uint8).copy() for each in states]
 
@@ -109,13 +109,13 @@ def simulate(job: Job, pulse: Callable[[float], None]) -> list[Columns]:
     """Return each experiment's measures, with a value for each day."""
     found: dict[int, Columns] = {}
 
-    def go_on(numbers: list[int], lived: int, so_far: Columns) -> None:
-        """Finish these experiments, whose first days are the same and have been lived."""
+    def go_on(numbers: list[int], done: int, so_far: Columns) -> None:
+        """Finish these experiments, whose first days are the same and are done."""
         experiments = [job.experiments[number] for number in numbers]
         days = experiments[0][: _days_alike(experiments)]
         so_far = {
-            name: np.concatenate([so_far[name], new]) if lived else new
-            for name, new in _measured(rat, days, lived).items()
+            name: np.concatenate([so_far[name], new]) if done else new
+            for name, new in _measured(rat, days, done).items()
         }
         found.update({number: so_far for number, each in zip(numbers, experiments) if each == days})
         left = [number for number in numbers if number not in found]
@@ -153,12 +153,12 @@ def _by_day(numbers: Sequence[int], days: list[Day]) -> list[list[int]]:
     return list(branches.values())
 
 
-def _measured(rat: _Rat, days: Experiment, lived: int) -> Columns:
-    """Live the days that are new, and measure each: as a whole, and in bins of its first hour."""
+def _measured(rat: _Rat, days: Experiment, done: int) -> Columns:
+    """Run the days that are new, and measure each: as a whole, and in bins of its first hour."""
     stretches = np.array([(0, DAY), *((60 * start, 60 * (start + BIN_MINUTES)) for start in BINS)])
-    bounds = (DAY * np.arange(lived, len(days))[:, None, None] + stretches).reshape(-1, 2)
+    bounds = (DAY * np.arange(done, len(days))[:, None, None] + stretches).reshape(-1, 2)
     tally = Tally(1, bounds.ravel(), by_step=False)
-    rat.live(days, tally.add)
+    rat.go_through(days, tally.add)
     measures = rat.env.measures(tally.between(bounds, with_latencies=False))
     whole, *bins = (
         {name: values[place :: len(stretches)] for name, values in measures.items()}

@@ -18,7 +18,7 @@ from motivcore.tasks import Task
 from motivcore.views import Recording, View
 from motivlab.experiments.engine.condition import Condition
 from motivlab.experiments.engine.log import Log
-from motivlab.experiments.engine.plain_loop import PlainLoop
+from motivlab.experiments.engine.loops.plain import PlainLoop
 from motivlab.watching.tables import agent_tables
 
 _NUMBERS = (float, int, np.bool_, Real)  # Real alone is slow

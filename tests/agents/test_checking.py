@@ -33,7 +33,7 @@ class NoSeed(Sound):
         super().__init__(env)
 
 
-class WrongChances(Sound):
+class WrongProbabilities(Sound):
     def action_probabilities(self, observation):
         return np.ones(9)
 
@@ -49,7 +49,7 @@ class WrongChances(Sound):
         (DropsSeed, "same seed gave two different runs"),
         (FixedSeed, "ignores its seed"),
         (NoSeed, "keyword `seed`"),
-        (WrongChances, "adding up to 1"),
+        (WrongProbabilities, "adding up to 1"),
         (type("Half", (Agent,), {"act": Sound.act}), "must define observe"),
     ],
 )

@@ -41,7 +41,7 @@ def contents(folder):
 
 
 @pytest.fixture
-def lives_run(monkeypatch):
+def subjects_run(monkeypatch):
     counts, simulate = [], experiment.simulate
     monkeypatch.setattr(
         experiment, "simulate", lambda job, pulse: counts.append(job.size) or simulate(job, pulse)
@@ -73,17 +73,17 @@ def test_a_folder_holds_the_whole_result_in_open_formats(tmp_path, assert_same):
     assert manifest["settings"]["versions"]["numpy"] == np.__version__
 
 
-def test_more_subjects_and_values_reuse_what_is_there(tmp_path, lives_run, assert_same):
+def test_more_subjects_and_values_reuse_what_is_there(tmp_path, subjects_run, assert_same):
     larger = GRID | {"agent.learning_rate": [0.1, 0.3, 0.5]}
     sweep(out=tmp_path)
-    lives_run.clear()
+    subjects_run.clear()
     grown = sweep(larger, 10, out=tmp_path)
-    assert sum(lives_run) == 6 * 10 - 4 * 6
+    assert sum(subjects_run) == 6 * 10 - 4 * 6
     assert_same(grown, sweep(larger, 10))
     assert_same(sweep(subjects=3, out=tmp_path), sweep(subjects=3))
 
 
-def test_a_killed_sweep_resumes_to_the_same_table(tmp_path, lives_run, assert_same):
+def test_a_killed_sweep_resumes_to_the_same_table(tmp_path, subjects_run, assert_same):
     options = {"grid": {"agent.mb_weight": [0.2, 0.4, 0.6, 0.8]}, "subjects": 400, "workers": 1}
     code = f"import motivlab; motivlab.sweep({LINEAR!r}, 'dual', out={str(tmp_path)!r}, **{options!r})"
     with subprocess.Popen([sys.executable, "-c", code]) as child:
@@ -93,11 +93,11 @@ def test_a_killed_sweep_resumes_to_the_same_table(tmp_path, lives_run, assert_sa
         child.send_signal(signal.SIGKILL)
     assert "Unfinished" in motivlab.load(tmp_path).notes[0]
     resumed = sweep(agent="dual", out=tmp_path, **options)
-    assert 0 < sum(lives_run) < 1_600
+    assert 0 < sum(subjects_run) < 1_600
     assert_same(resumed, sweep(agent="dual", **options))
 
 
-def test_an_edited_agent_never_gets_old_numbers(tmp_path, lives_run):
+def test_an_edited_agent_never_gets_old_numbers(tmp_path, subjects_run):
     file, options = (
         tmp_path / "mine.py",
         {"grid": {"env.n_neutral": [4]}, "subjects": 2, "out": tmp_path / "out"},
@@ -105,7 +105,7 @@ def test_an_edited_agent_never_gets_old_numbers(tmp_path, lives_run):
     file.write_text(AGENT_FILE.format(0))
     for _ in range(2):
         sweep(agent=f"{file}:Mine", **options)
-    assert sum(lives_run) == 2
+    assert sum(subjects_run) == 2
     file.write_text(AGENT_FILE.format(1))
     with pytest.raises(ValueError, match="another experiment"):
         sweep(agent=f"{file}:Mine", **options)
@@ -153,7 +153,7 @@ def test_cut_off_files_are_named_and_then_mended(tmp_path, assert_same):
     assert_same(motivlab.load(tmp_path), whole)
 
 
-def test_a_full_disk_loses_no_finished_work(tmp_path, monkeypatch, lives_run, assert_same):
+def test_a_full_disk_loses_no_finished_work(tmp_path, monkeypatch, subjects_run, assert_same):
     write, room = files.pq.write_table, iter(range(4))
 
     def write_while_there_is_room(table, path, **options):
@@ -166,9 +166,9 @@ def test_a_full_disk_loses_no_finished_work(tmp_path, monkeypatch, lives_run, as
         patch.setattr(files.pq, "write_table", write_while_there_is_room)
         with pytest.raises(OSError, match=r"Could not write .*No space left"):
             sweep(out=tmp_path, workers=1)
-    lives_run.clear()
+    subjects_run.clear()
     resumed = sweep(out=tmp_path)
-    assert sum(lives_run) < 24
+    assert sum(subjects_run) < 24
     assert_same(resumed, sweep())
 
 
@@ -182,10 +182,10 @@ def test_a_full_disk_loses_no_finished_work(tmp_path, monkeypatch, lives_run, as
         ({"env.n_neutral": [5, 5]}, "none twice"),
     ],
 )
-def test_a_bad_grid_is_refused_before_any_work(tmp_path, lives_run, grid, message):
+def test_a_bad_grid_is_refused_before_any_work(tmp_path, subjects_run, grid, message):
     with pytest.raises(ValueError, match=message):
         sweep(grid, out=tmp_path / "out")
-    assert not lives_run
+    assert not subjects_run
     assert not (tmp_path / "out").exists()
 
 

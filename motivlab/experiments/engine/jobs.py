@@ -15,7 +15,7 @@ from motivlab.analysis.columns import Tables, as_column, join
 from motivlab.experiments.engine import memory, population
 from motivlab.experiments.engine.condition import PROTOTYPE, Condition, Subject
 from motivlab.experiments.engine.log import Log
-from motivlab.experiments.engine.plain_loop import PlainLoop
+from motivlab.experiments.engine.loops.plain import PlainLoop
 from motivlab.experiments.engine.population import Population
 
 Pulse = Callable[[float], None]  # hears how many of a job's subjects are done, and may raise to stop it

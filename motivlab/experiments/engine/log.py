@@ -13,7 +13,7 @@ from motivcore.tasks import Columns, Task, per
 from motivlab.analysis.columns import COUNT, stack
 from motivlab.experiments.draws import Numbers
 from motivlab.experiments.engine.condition import Condition
-from motivlab.experiments.engine.tally import Chunk, Tally
+from motivlab.experiments.engine.loops.tally import Chunk, Tally
 from motivlab.experiments.engine.timeline import Timeline
 
 

@@ -9,10 +9,10 @@ from motivcore import records, streams
 from motivcore.kernels import AgentKernels, EnvKernels
 from motivcore.tasks import Task
 from motivlab.experiments.draws import Numbers, subject_seeds
-from motivlab.experiments.engine.compiled_loop import CompiledLoop
 from motivlab.experiments.engine.condition import Condition
 from motivlab.experiments.engine.log import Log
-from motivlab.experiments.engine.tally import Chunk
+from motivlab.experiments.engine.loops.compiled import CompiledLoop
+from motivlab.experiments.engine.loops.tally import Chunk
 
 _BATCH_BYTES = 2**21  # few enough subjects to stay in the cache
 _LARGEST_BATCH = 64
@@ -68,18 +68,20 @@ def run(
 
     for first in range(0, len(numbers), size):
         who = range(first, min(first + size, len(numbers)))
-        worlds = records.repeat(scenes[0].env.records, len(who))
-        minds = records.repeat(scenes[0].agent.records, len(who) // len(agents))
+        env_records = records.repeat(scenes[0].env.records, len(who))
+        agent_records = records.repeat(scenes[0].agent.records, len(who) // len(agents))
         for name, values in parameters.items():
-            minds[name] = values[first : who.stop]
-        worlds["stream"] = env_streams[first : who.stop]
+            agent_records[name] = values[first : who.stop]
+        env_records["stream"] = env_streams[first : who.stop]
         if condition.is_born_alike:
-            minds["stream"] = agent_streams[first : who.stop]
-        loop.start(scenes[0].env._replace(records=worlds), who, numbers)
+            agent_records["stream"] = agent_streams[first : who.stop]
+        loop.start(scenes[0].env._replace(records=env_records), who, numbers)
         for changed, until, env, agent in scenes:
             for name in changed:
-                minds[name] = agent.records[name]
-            loop.run(env._replace(records=worlds), agent._replace(records=minds), cues, until, take)
+                agent_records[name] = agent.records[name]
+            loop.run(
+                env._replace(records=env_records), agent._replace(records=agent_records), cues, until, take
+            )
     return log, facts
 
 
@@ -102,7 +104,7 @@ def either(known: dict[str, Any], new: dict[str, Any]) -> dict[str, Any]:
 
 
 def _scene(changed: Iterable[str], until: float, task: Task, agents: Sequence[Agent]) -> _Scene:
-    world, minds = task.kernels(), list(filter(None, (agent.kernels() for agent in agents)))
-    assert world is not None
-    together = minds[0]._replace(records=records.join([mind.records for mind in minds]))
-    return _Scene(changed, until, world._replace(records=records.join([world.records])), together)
+    env, kernels = task.kernels(), list(filter(None, (agent.kernels() for agent in agents)))
+    assert env is not None
+    together = kernels[0]._replace(records=records.join([each.records for each in kernels]))
+    return _Scene(changed, until, env._replace(records=records.join([env.records])), together)

@@ -10,8 +10,8 @@ import numpy as np
 from agents.base import Agent, Transition
 from motivcore.checks import InputError
 from motivcore.tasks import TRIAL_ENDED, Task
-from motivlab.experiments.engine import infos
-from motivlab.experiments.engine.tally import ENTRY, Chunk
+from motivlab.experiments.engine.loops import infos
+from motivlab.experiments.engine.loops.tally import ENTRY, Chunk
 
 _STEPS_A_PULSE = 64
 _STEPS_A_CHUNK = 2_048

@@ -1,0 +1,1 @@
+"""The plain loop and the compiled one, and the log of steps that both write."""
