@@ -3,6 +3,7 @@
 import copy
 import functools
 import importlib.util
+import inspect
 import pkgutil
 import sys
 import weakref
@@ -82,7 +83,22 @@ def make(agent: str | Maker, env: Env, **params: Any) -> Agent:
     """Build an agent for `env`. `params` are its parameters and `seed`."""
     maker = resolve(agent)
     checks.options(f"{getattr(maker, '__name__', 'agent')} parameter", maker, params, skip=1)
-    return maker(env, **params)
+    made = maker(env, **params)
+    if maker is type(made) and isinstance(made, Agent) and not is_batched(type(made).__init__):
+        _refuse_dropped(made, params)
+    return made
+
+
+def _refuse_dropped(agent: Agent, params: Mapping[str, Any]) -> None:
+    """A constructor that keeps its `**keywords` to itself would run every condition at the defaults."""
+    cls = type(agent)
+    for name in params.keys() - checks.parameters(cls).keys():
+        declared = inspect.getattr_static(cls, name, None)
+        if isinstance(declared, Parameter) and params[name] != declared.default == getattr(agent, name):
+            raise checks.InputError(
+                f"{cls.__name__} was given {name}={params[name]!r}, but still has the default. Its __init__ "
+                "must pass its keywords on, as in super().__init__(env, **parameters)"
+            )
 
 
 def make_seeded(maker: Maker, env: Env, seed: int, params: Mapping[str, Any]) -> Agent:

@@ -16,6 +16,7 @@ from motivcore import checks, records
 from motivcore.env import KernelEnv
 from motivcore.kernels import EnvKernels, batched
 from motivcore.operant.schedules import IN_PYTHON, answer, kind_of
+from motivcore.options import with_options
 from motivcore.tasks import Columns, Totals
 from motivcore.views import View
 
@@ -29,6 +30,7 @@ _write_choice = records.packer("action", "latency").pack_into
 _read_step = records.packer("reward", "duration", "next_state", "next_features", "truncated").unpack_from
 
 
+@with_options()
 class FreeOperantEnv(KernelEnv):
     """An animal chooses what to do next and how soon. One episode is one session, ended by truncation.
 

@@ -11,6 +11,7 @@ from gym_vigor.env import FreeOperantEnv, Step
 from gym_vigor.exact import UnsolvableError, solve
 from motivcore.checks import InputError
 from motivcore.jit import Function
+from motivcore.options import with_options
 
 # Below 0.95 the best per-step policy is too slow on two levers; at R* every good policy returns 0.
 SHARE_OF_OPTIMAL_RATE = 0.95
@@ -66,6 +67,7 @@ class PricedEnv(FreeOperantEnv):
                 self.time_price = default_time_price(self.chamber)
 
 
+@with_options("time_price")
 class FreeOperantBoxEnv(PricedEnv):
     """The chamber for PPO, A2C, SAC and TD3: a score for each action and the log latency, from -1 to 1."""
 
@@ -74,6 +76,7 @@ class FreeOperantBoxEnv(PricedEnv):
         super().__init__(BoxCode, time_price, **options)
 
 
+@with_options("time_price")
 class FreeOperantDiscreteEnv(PricedEnv):
     """The chamber for DQN: each action with each of `n_latencies` log-spaced latencies."""
 

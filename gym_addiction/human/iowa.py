@@ -8,6 +8,7 @@ import numpy as np
 from gym_addiction.human import base
 from gym_addiction.human.base import TrialEnv, finish_step, start_session
 from motivcore.jit import kernel, rule
+from motivcore.options import with_options
 from motivcore.streams import uniform
 from motivcore.tasks import SHARE, TRIAL_ENDED, Columns, Totals, per
 from motivcore.trials import Column, Plot, Rows, TrialDesign
@@ -53,6 +54,7 @@ def _to_steps(rows: Rows) -> list[Columns]:
     return [{"state": nowhere, "action": rows["choice"], "reward": net, "next_state": nowhere}]
 
 
+@with_options("trials")
 class IowaGamblingEnv(TrialEnv):
     """Four decks, of which A and B gain the most and lose yet more. docs/human-tasks.md has the details.
 

@@ -10,6 +10,7 @@ from gym_addiction.human import base
 from gym_addiction.human.base import TrialEnv, finish_step, start_session
 from motivcore import checks
 from motivcore.jit import kernel, rule
+from motivcore.options import with_options
 from motivcore.streams import uniform
 from motivcore.tasks import SHARE, TRIAL_ENDED, Columns, Totals, per
 from motivcore.trials import Column, Plot, Rows, TrialDesign
@@ -68,6 +69,7 @@ def _flags(trial: Columns, last: Columns, follows: NDArray[Any]) -> Columns:
     return {"correct": trial.get("correct", np.full(len(follows), np.nan)), **dict(zip(_REPEATS, found))}
 
 
+@with_options("trials")
 class ReversalBanditEnv(TrialEnv):
     """Two arms, whose probabilities of a win swap without warning. docs/human-tasks.md has the details.
 

@@ -13,6 +13,7 @@ from gym_addiction.mazes.phases import Phase, PhaseLike, Terms, checked_phases, 
 from gym_addiction.mazes.world import MAX_NEUTRAL, World
 from motivcore import checks
 from motivcore.kernels import batched
+from motivcore.options import with_options
 from motivcore.tasks import Columns, Totals
 from motivcore.vector import DiscreteVectorEnv
 from motivcore.views import View
@@ -110,6 +111,7 @@ def _default_phases(phases: object, **defaults: tuple[Any, Any]) -> list[Any]:
     ]
 
 
+@with_options("phases")
 class AddictionLinearEnv(AddictionEnv):
     """A corridor with a small healthy reward at one end and a drug with long after-effects at the other.
 
@@ -161,6 +163,7 @@ class AddictionLinearEnv(AddictionEnv):
         super().__init__(False, locals())
 
 
+@with_options("phases")
 class AddictionYMazeEnv(AddictionEnv):
     """The linear world with a third arm, to whose end the healthy goal moves in mid-run.
 

@@ -15,6 +15,7 @@ from motivcore.env import DiscreteKernelEnv
 from motivcore.kernels import EnvKernels, batched
 from motivcore.operant import schedules
 from motivcore.operant.schedules import Lever
+from motivcore.options import with_options
 from motivcore.tasks import Columns, EventTable, Measure, Totals
 from motivcore.vector import DiscreteVectorEnv
 from motivcore.views import View
@@ -23,6 +24,7 @@ _EVENTS = {name: "infusion" if name == "dose" else name for name in dynamics.FLA
 _WEEK = (Day(),) * 7
 
 
+@with_options("days")
 class SelfAdministrationEnv(DiscreteKernelEnv):
     """A rat presses a lever for intravenous drug. One episode is the whole experiment, ended by truncation.
 

@@ -79,8 +79,12 @@ def _axis(key: str, values: Any, fixed: Mapping[str, Any]) -> dict[Any, Any]:
     """Return one key's values by their labels."""
     owner, _, name = str(key).partition(".")
     if not name or owner not in ("agent", "env"):
-        bare = name or owner
-        checks.one_of("grid key", key, [f"agent.{bare}", f"env.{bare}", *_WHOLE_ARGUMENTS])
+        if not name and key not in _WHOLE_ARGUMENTS:  # the nearest spelling would always be the env's
+            raise checks.InputError(
+                f"Unknown grid key {key!r}. Write 'agent.{key}' for a parameter of the agent, or 'env.{key}' "
+                f"for an option of the env. Other keys are {', '.join(_WHOLE_ARGUMENTS)}"
+            )
+        checks.one_of("grid key", key, [f"agent.{name}", f"env.{name}", *_WHOLE_ARGUMENTS])
     if (name in (fixed.get(f"{owner}_kwargs") or {})) if name else fixed.get(key):
         raise checks.InputError(f"{key} is both in the grid and fixed; give it once")
     if isinstance(values, Mapping):

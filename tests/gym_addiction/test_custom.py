@@ -200,3 +200,15 @@ def test_the_picture_shows_where_the_agent_is(mode):
     assert np.array_equal(first.render(), second.render())
     first.step(0), second.step(1)
     assert not np.array_equal(first.render(), second.render())
+
+
+def test_a_near_miss_of_an_optional_column_or_a_phase_is_refused():
+    row = {"state": "a", "action": "go", "next_state": "a", "probability": 1, "reward": 1}
+    with pytest.raises(ValueError, match="'terminal' would be ignored"):
+        gym.make("AddictionCustom-v0", transitions=pd.DataFrame([row | {"Terminal": True}]), start="a")
+    table = pd.DataFrame([row | {"phase": "", "comment": "x"}, row | {"phase": "addictive"}])
+    gym.make("AddictionCustom-v0", transitions=table, start="a", phases=[("addictive", 5), ("rest", 5)])
+    with pytest.raises(ValueError, match="Did you mean 'addictive'"):
+        gym.make(
+            "AddictionCustom-v0", transitions=table, start="a", phases=[("addictive", 5), ("adictive", 5)]
+        )

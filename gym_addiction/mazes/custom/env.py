@@ -3,6 +3,7 @@
 import functools
 from collections.abc import Sequence
 from dataclasses import replace
+from difflib import get_close_matches
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,7 @@ from gym_addiction.mazes.phases import PhaseLike, Stretch, checked_phases
 from motivcore.checks import InputError
 from motivcore.kernels import batched
 from motivcore.mdp.table import Table, staying
+from motivcore.options import with_options
 from motivcore.reading.text import some
 from motivcore.vector import DiscreteVectorEnv
 from motivcore.views import View
@@ -22,6 +24,7 @@ from motivcore.views import View
 DEFAULT_STEPS = 1_000
 
 
+@with_options("phases", "start")
 class AddictionCustomEnv(TableEnv):
     """A world of your own, with the measures of the stock mazes. docs/addiction-worlds.md has examples.
 
@@ -109,6 +112,11 @@ def _rules(
             raise InputError(
                 f"Unknown phase {phase.name!r}. The table has {some(filter(None, found.tables))}."
                 + remedy * (EVERY_PHASE in tables)
+            )
+        if label(phase.name) not in tables and (near := get_close_matches(label(phase.name), tables, 1, 0.8)):
+            raise InputError(
+                f"Unknown phase {phase.name!r}. Did you mean {near[0]!r}? If it is meant to have only the "
+                "rows without a phase, give it a name less like that one"
             )
     # States keep their roles in a run that leaves out the phase with the drug.
     own = dict(zip(tables, inferred(list(tables.values()), start)))

@@ -7,6 +7,7 @@ import pickle
 import re
 import unicodedata
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
@@ -89,6 +90,13 @@ def _numbered(texts: pd.Series) -> tuple[NDArray[np.intp], tuple[Any, ...]]:
 
 def _optional(sheet: Sheet, name: str) -> pd.Series:
     """Return a column that may be missing or have gaps."""
+    if not {name, f"{name}s"} & {*sheet.cells}:
+        others = [each for each in sheet.cells if each not in map(key, COLUMNS)]
+        if near := get_close_matches(name, others, 1, 0.75):
+            raise InputError(
+                f"{sheet.path}: the column {near[0]!r} would be ignored. Name it {name!r} or, if it holds "
+                "something else, give it a name less like that one"
+            )
     texts = sheet.cells.get(name, sheet.cells.get(f"{name}s", pd.Series("", sheet.cells.index)))
     gaps = [each for each in texts.unique() if cells.is_not_available(each) or each == "-"]
     return texts.mask(texts.isin(gaps), "").rename(name)

@@ -70,5 +70,9 @@ def creator(maker: EnvMaker) -> Callable[..., Any]:
 
 def make(maker: EnvMaker, options: dict[str, Any]) -> Env:
     registered = isinstance(maker, EnvSpec)
+    if options and isinstance(maker, functools.partial) and maker.func is _copy_of:
+        raise checks.InputError(
+            f"An env that is already made can't take {', '.join(options)}: give its id or its class instead"
+        )
     checks.options("env option", creator(maker), options.keys() - (_OPTIONS_OF_MAKE if registered else set()))
     return gym.make(maker, **options) if isinstance(maker, EnvSpec) else maker(**options)

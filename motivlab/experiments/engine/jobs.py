@@ -151,16 +151,19 @@ def _plain(condition: Condition, subject: Subject, pulse: Pulse) -> Tables:
             def report() -> None:
                 pulse(timeline.share(loop.step, loop.clock))
 
+            summary = None
             try:
                 for change in timeline.protocol:
                     loop.run(change.at, log.add, report)
+                    if loop.is_over and summary is None:  # it must not show a change that came too late
+                        summary = agent.summary()
                     change.apply(task, agent)
                     facts = population.either(facts, task.facts(agent))
                 loop.run(math.inf, log.add, report)
             finally:
                 when = f"at step {loop.step}"
             log.is_timed |= loop.is_timed
-            return _with_columns(log, [facts | agent.summary()])
+            return _with_columns(log, [facts | (agent.summary() if summary is None else summary)])
     except Exception as error:
         error.add_note(f"In subject {subject.number}, {when}.")
         raise
