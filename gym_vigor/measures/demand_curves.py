@@ -118,10 +118,8 @@ def _curve(prices: Floats, amounts: Floats, k: float, in_logs: bool) -> dict[str
         "pmax outside the prices": not prices[prices > 0].min() <= pmax <= prices.max(),
         "ok": True,
     }
-    omax, verdict = (
-        pmax * demanded(pmax, q0, alpha, k),
-        next(name for name in diagnostics if diagnostics[name]),
-    )
+    verdict = next(name for name, holds in diagnostics.items() if holds)
+    omax = pmax * demanded(pmax, q0, alpha, k)
     fitted = {"q0": q0, "alpha": alpha, "pmax": pmax, "omax": omax, "r_squared": 1 - error / spread}
     return found | fitted | {"verdict": verdict}
 

@@ -79,9 +79,8 @@ def run(
         for changed, until, env, agent in scenes:
             for name in changed:
                 agent_records[name] = agent.records[name]
-            loop.run(
-                env._replace(records=env_records), agent._replace(records=agent_records), cues, until, take
-            )
+            batches = env._replace(records=env_records), agent._replace(records=agent_records)
+            loop.run(*batches, cues, until, take)
     return log, facts
 
 

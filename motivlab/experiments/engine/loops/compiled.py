@@ -88,11 +88,8 @@ class CompiledLoop:
                 "step_envs": (env.step, of_envs),
                 "reset_envs": (env.reset, of_envs),
             }
-            self._loops[tables] = (
-                linked(run_rounds, parts, data),
-                agent.shared,
-                env.shared,
-            )  # which keeps the ids
+            # Holding the tables keeps their ids from being used again.
+            self._loops[tables] = linked(run_rounds, parts, data), agent.shared, env.shared
         loop, most = self._loops[tables][0], len(self._log[0]) // len(self.runs)
         while (~self.runs["is_over"] & (self.runs["clock"] < until)).any():
             plan.rounds = rounds = min(self._rounds, most)
