@@ -10,6 +10,7 @@ TOPICS = [
     "self_administration",
     "engine",
     "fitting",
+    "groups",
     "chamber",
     "learners",
     "watching",

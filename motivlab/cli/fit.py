@@ -8,13 +8,14 @@ from typer import Argument, Option
 
 import motivlab
 from motivcore import checks
-from motivcore.files import Output
 from motivlab.cli import options as shared
 from motivlab.cli import read
 from motivlab.cli.options import assignments
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from motivlab.report.fits import FitFolder
 
 Models = Annotated[
     list[str],
@@ -30,9 +31,7 @@ Fixed = Annotated[
 Schedule = Annotated[str | None, Option(help="The ratio schedule, such as FR5 or RR10.")]
 Resolution = Annotated[float | None, Option(help="The tick of the clock, in seconds.")]
 EnvId = Annotated[str | None, Option("--in", metavar="ENV", help="The env in which the choices are made.")]
-Out = Annotated[Path | None, Option(help="A folder for the tables and the figure.")]
-
-_FIT_TABLES, _RECOVERY_TABLES = ("subjects", "comparison"), ("subjects", "summary", "confusion")
+Out = Annotated[Path | None, Option(help="A folder for the tables, the figure and an HTML report.")]
 
 
 def fit(
@@ -45,6 +44,13 @@ def fit(
     models: Models,
     free: Free = None,
     fixed: Fixed = None,
+    hierarchical: Annotated[
+        bool, Option("--hierarchical", help="Fit all subjects together, as one population.")
+    ] = False,
+    covariates: Annotated[
+        list[str] | None,
+        Option("--covariate", metavar="COLUMN[=FIRST]", help="Test its effect, as group=control. Repeat it."),
+    ] = None,
     sessions: Annotated[
         str | None,
         Option(help="For choices: reset, continue or separate. For response times: separate or pooled."),
@@ -74,7 +80,6 @@ def fit(
 ) -> None:
     """Fit models to a lab's response times or choices."""
     from agents.registry import ZOO
-    from motivlab.analysis.tables import show
     from motivlab.experiments.storage.files import MANIFEST
     from motivlab.fitting.fit import are_distributions, refuse_unused
     from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
@@ -107,12 +112,18 @@ def fit(
     else:
         refuse_unused("choices", layout=layout, name=name, ignore=ignore, tick=tick)
         data = read.called(motivlab.read_choices, file, {"missed": missed}, column, options)
-    output = _claimed(out, "fit", _FIT_TABLES)
-    found = motivlab.fit(
+    has_trials = not are_distributions(named(models, None, None))
+    folder = _folder(
+        out, "fit", ["subjects", "comparison", *["population"] * hierarchical, *["trials"] * has_trials]
+    )
+    found: Any = motivlab.fit(
         data,
         models,
         free=_ranges(free),
         fixed=assignments(fixed),
+        hierarchical=hierarchical,
+        covariates=covariates
+        and {each.partition("=")[0]: each.partition("=")[2] or None for each in covariates},
         schedule=schedule,
         resolution=resolution,
         latency_range=latency_range,
@@ -125,18 +136,15 @@ def fit(
         seed=seed,
         workers=workers,
     )
-    shown = found.readable()
-    show(shown, "Estimates, with 95% intervals")
-    if len(shown) < len(found.subjects):
-        print(
-            f"... and {len(found.subjects) - len(shown):,} more rows{'' if out else '; --out saves them all'}"
-        )
+    if hierarchical:
+        shown = {"The population, with 95% intervals": found.readable_population()}
+    else:
+        rows = found.readable()
+        some = f" ({len(rows):,} of {len(found.subjects):,} rows{'' if out else '; --out saves them all'})"
+        shown = {"Estimates, with 95% intervals" + some * (len(rows) < len(found.subjects)): rows}
     if len(models) > 1:
-        show(
-            found.comparison.map(lambda each: f"{each:.1f}" if isinstance(each, float) else each),
-            "Models, best first",
-        )
-    _finish(found, output, "fit", dict(zip(_FIT_TABLES, (found.subjects, found.comparison))))
+        shown["Models, best first"] = found.readable_comparison()
+    _finish(found, shown, folder, seed)
 
 
 def recover(
@@ -146,7 +154,19 @@ def recover(
     true: Annotated[
         list[str] | None, Option(metavar="NAME=LOW,HIGH", help="What to simulate. Repeat it.")
     ] = None,
-    subjects: Annotated[int, Option(help="How many subjects of each model.")] = 50,
+    subjects: Annotated[
+        list[int] | None,
+        Option(
+            help="How many of each model or, with --hierarchical, of each group: repeat it. [default: 50]"
+        ),
+    ] = None,
+    hierarchical: Annotated[
+        bool, Option("--hierarchical", help="Simulate whole studies of two groups, and give the power.")
+    ] = False,
+    difference: Annotated[
+        list[str] | None, Option(metavar="NAME=SIZE", help="Between the groups, on the fitting scale.")
+    ] = None,
+    studies: Annotated[int | None, Option(help="How many of each model and size. [default: 100]")] = None,
     env: EnvId = None,
     env_settings: shared.EnvSettings = None,
     steps: shared.Steps = None,
@@ -158,15 +178,16 @@ def recover(
     out: Out = None,
 ) -> None:
     """Simulate subjects with known parameters, and fit them."""
-    from motivlab.analysis.tables import show
-
-    output = _claimed(out, "recovery", _RECOVERY_TABLES)
+    folder = _folder(out, "recovery", ["studies" if hierarchical else "subjects", "summary", "confusion"])
     found = motivlab.recover(
         models,
         free=_ranges(free),
         fixed=assignments(fixed),
         true=assignments(true),
-        subjects=subjects,
+        subjects=50 if not subjects else subjects if len(subjects) > 1 else subjects[0],
+        hierarchical=hierarchical,
+        difference=assignments(difference) or None,
+        studies=studies,
         env=env,
         env_kwargs=assignments(env_settings),
         steps=steps,
@@ -176,13 +197,13 @@ def recover(
         seed=seed,
         workers=workers,
     )
-    show(found.summary.round(3), "True against recovered")
-    confusion = found.confusion.reset_index()
+    shown = {"True against recovered": found.summary.round(3)}
     if len(models) > 1:
-        show(confusion.round(2), "The share of each row's subjects that each column's model fits best")
-    _finish(
-        found, output, "recovery", dict(zip(_RECOVERY_TABLES, (found.subjects, found.summary, confusion)))
-    )
+        whom = "studies" if hierarchical else "subjects"
+        shown[f"The share of each row's {whom} that each column's model fits best"] = found.confusion.round(
+            2
+        ).reset_index()
+    _finish(found, shown, folder, seed)
 
 
 def _ranges(free: list[str] | None) -> dict[str, Any] | None:
@@ -195,29 +216,21 @@ def _labels(given: str | None) -> Any:
     return [each.strip() for each in given.split(",")]
 
 
-def _claimed(out: Path | None, prefix: str, tables: Sequence[str]) -> Output | None:
-    """Fail before the work, not after it. The prefix keeps the files apart from a run's."""
+def _folder(out: Path | None, prefix: str, tables: Sequence[str]) -> "FitFolder | None":
     if out is None:
         return None
-    output, names = Output(out), [*(f"{prefix}_{name}.csv" for name in tables), f"{prefix}_notes.txt"]
-    if all((out / name).is_file() for name in names):
-        output.adopt(names, last=f"{prefix}.png")
-    output.claim(*names, f"{prefix}.png")
-    return output
+    from motivlab.report.fits import FitFolder
+
+    return FitFolder(out, prefix, tables)
 
 
-def _finish(found: Any, output: Output | None, prefix: str, tables: "dict[str, pd.DataFrame]") -> None:
-    from motivlab.analysis.tables import write_csv
+def _finish(found: Any, shown: "dict[str, pd.DataFrame]", folder: "FitFolder | None", seed: int) -> None:
+    from motivlab.analysis.tables import show
 
+    for heading, table in shown.items():
+        show(table, heading)
     for note in found.notes:
         print(f"Note: {note}")
-    if output is None:
-        return
-    for name, table in tables.items():
-        with output.writing(f"{prefix}_{name}.csv") as scratch:
-            write_csv(table, scratch)
-    with output.writing(f"{prefix}_notes.txt") as scratch:
-        scratch.write_text("".join(f"{note}\n" for note in found.notes), encoding="utf-8")
-    with output.writing(f"{prefix}.png") as scratch:
-        found.plot().savefig(scratch, format="png")
-    print(f"Saved in {output.folder}")
+    if folder:
+        folder.save(found, shown, seed)
+        print(f"Saved in {folder.output.folder}")

@@ -54,6 +54,10 @@ class Fit(Displayed):
         outcomes = (each for outcomes in self.outcomes.values() for each in outcomes)
         return list(dict.fromkeys(name for each in outcomes for name in each.estimates))
 
+    @property
+    def population(self) -> pd.DataFrame:
+        raise checks.InputError("These are separate fits; a population needs fit(..., hierarchical=True)")
+
     @cached_property
     def comparison(self) -> pd.DataFrame:
         """One row a model, the most frequent first, over the subjects that all models fitted."""

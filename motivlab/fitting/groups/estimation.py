@@ -17,7 +17,7 @@ _FEWEST_ROUNDS = 3
 _USUAL_STEPS, _MOST_STEPS = 6, 60  # in a round
 _SETTLED, _REPEATED = 0.03, 0.2  # in standard errors: a last step, and the gap between two rounds
 _FIRST_TRIES, _TRIES = 30, 3
-_NUDGE = 0.02
+_NUDGE = 0.002
 _LEAST_INFORMATION = 0.25  # observed, as a share of that expected
 
 

@@ -82,10 +82,10 @@ class GroupFit(Fit):
             if each.failure:
                 notes.append(
                     f"{name} DID NOT CONVERGE: {each.failure}. It has no intervals or p-values, and its "
-                    "place in a comparison is in doubt. Fix a parameter that the data say little about."
+                    "place in a comparison is in doubt. Hold a poorly known parameter with fixed."
                 )
             notes += [
-                f"The data don't identify {name}'s {key}, so it has no intervals or p-values. Fix it."
+                f"The data don't identify {name}'s {key}, so it has no intervals. Hold it with fixed."
                 for key in each.vague
             ]
         return [*notes, *self.design.notes, SHRUNKEN, *self._warnings(), *self._assumptions()]

@@ -8,8 +8,9 @@ from motivlab.experiments.draws import Draw
 from motivlab.experiments.engine import envs
 from motivlab.experiments.running import run
 from motivlab.fitting.choices.parameters import FreeParameters
+from motivlab.fitting.groups.scales import Scale
 from motivlab.fitting.models import Model
-from motivlab.fitting.ranges import Range
+from motivlab.fitting.ranges import Range, stated_ranges
 from motivlab.fitting.recovery.populations import Simulated, truths, with_true
 
 DEFAULT_ENV = "AddictionLinear-v0"
@@ -25,14 +26,13 @@ def simulate(
     env_kwargs: Mapping[str, Any] | None = None,
     steps: int | None = None,
 ) -> Simulated:
-    world, usual, definite = envs.make(envs.resolve(env), dict(env_kwargs or {})), {}, {}
-    for name, model in models.items():
-        free = FreeParameters(model, world)
-        noise = free.noises[:1]  # where the choice rule is open, the agent's first
-        definite[name] = replace(model, free=free.stated | dict.fromkeys(noise))
-        usual[name] = {key: _draw(free, key, each) for key, each in free.ranges(*noise).items()}
+    typical = usual(models, env, env_kwargs)
+    definite = {
+        name: replace(model, free=dict.fromkeys(typical[name]) | stated_ranges(model.free or []))
+        for name, model in models.items()
+    }
     simulated = Simulated(definite, {}, {}, {"env": env, "env_kwargs": env_kwargs})
-    for name, population in with_true(usual, true).items():
+    for name, population in with_true(typical, true).items():
         simulated.data[name] = run(
             env,
             models[name].agent,
@@ -45,6 +45,21 @@ def simulate(
         ).steps
         simulated.truths[name] = truths(population, running["seed"], subjects)
     return simulated
+
+
+def usual(
+    models: Mapping[str, Model],
+    env: envs.EnvLike = DEFAULT_ENV,
+    env_kwargs: Mapping[str, Any] | None = None,
+    **_: Any,
+) -> dict[str, dict[str, tuple[Draw, Scale]]]:
+    """Return, by model and free parameter, the values that are simulated by default, and their scale."""
+    world, found = envs.make(envs.resolve(env), dict(env_kwargs or {})), {}
+    for name, model in models.items():
+        free = FreeParameters(model, world)
+        ranges = free.ranges(*free.noises[:1])  # where the choice rule is open, the agent's first
+        found[name] = {key: (_draw(free, key, each), Scale.of(each)) for key, each in ranges.items()}
+    return found
 
 
 def _draw(free: FreeParameters, name: str, searched: Range) -> Draw:

@@ -15,6 +15,8 @@ from motivcore.checks import InputError
 from motivlab.experiments.draws import Draw, subject_seeds
 from motivlab.experiments.engine import envs
 from motivlab.experiments.running import run
+from motivlab.fitting.groups.scales import Scale
+from motivlab.fitting.latencies.coordinates import POSITIVE
 from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
 from motivlab.fitting.latencies.fitter import ratio_schedule
 from motivlab.fitting.latencies.rounded_times import sample
@@ -55,12 +57,18 @@ def simulate(
     simulated = Simulated(
         models, {}, {}, {"schedule": options["schedule"], "resolution": resolution, "latency_range": span}
     )
-    usual = {name: _POPULATIONS[str(each.agent)] for name, each in models.items()}
-    for name, population in with_true(usual, true).items():
+    for name, population in with_true(usual(models), true).items():
         simulated.data[name], simulated.truths[name] = _pressing(
             str(models[name].agent), truths(population, seed, subjects), options, presses, resolution, seed
         )
     return simulated
+
+
+def usual(models: Mapping[str, Model], **_: Any) -> dict[str, dict[str, tuple[Draw, Scale]]]:
+    return {
+        name: {key: (each, Scale("log", POSITIVE)) for key, each in _POPULATIONS[str(model.agent)].items()}
+        for name, model in models.items()
+    }
 
 
 def _pressing(
@@ -74,13 +82,13 @@ def _pressing(
     """Return an event table in which each subject makes up to `presses` presses, and the true quantities."""
     if not (drawn.map(lambda value: isinstance(value, int | float) and 0 < value < math.inf)).all(axis=None):
         raise InputError(f"The true {' and '.join(drawn)} must be numbers above 0")
-    usual: Any = envs.make(FreeOperantEnv, dict(options))
+    env: Any = envs.make(FreeOperantEnv, dict(options))
     seeds = subject_seeds(seed, "recovery", range(len(drawn))).tolist()
     if distribution == "vigor":
-        usual_latency = VigorAgent(usual).latency_law(PRESS, PRESS).mode
+        usual_latency = VigorAgent(env).latency_law(PRESS, PRESS).mode
         made = [
             _vigor_subject(
-                usual.chamber,
+                env.chamber,
                 options,
                 row.best_latency / usual_latency,
                 row.inverse_temperature,
@@ -91,7 +99,7 @@ def _pressing(
         ]
         parts, true = [events for events, _ in made], pd.DataFrame([values for _, values in made])
     else:
-        span, true = (usual.chamber.min_latency, usual.chamber.max_latency), drawn
+        span, true = (env.chamber.min_latency, env.chamber.max_latency), drawn
         parts = [
             pd.DataFrame(
                 {
@@ -108,10 +116,10 @@ def _pressing(
 
 
 def _vigor_subject(
-    usual: Chamber, options: Mapping[str, Any], stretch: float, beta: float, presses: int, seed: int
+    chamber: Chamber, options: Mapping[str, Any], stretch: float, beta: float, presses: int, seed: int
 ) -> tuple[pd.DataFrame, dict[str, float]]:
     """Run the vigor agent in a chamber whose times are all stretched, which stretches its latencies alike."""
-    options = {**options, **{name: getattr(usual, name) * stretch for name in _TIME_OPTIONS}}
+    options = {**options, **{name: getattr(chamber, name) * stretch for name in _TIME_OPTIONS}}
     options["session_seconds"] = 1e9
     events = run(
         FreeOperantEnv,

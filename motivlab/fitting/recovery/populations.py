@@ -20,7 +20,9 @@ class Simulated(NamedTuple):
     fit_options: dict[str, Any]
 
 
-def with_true(usual: Mapping[str, Mapping[str, Any]], true: Mapping[str, Any] | None) -> dict[str, Any]:
+def with_true(
+    usual: Mapping[str, Mapping[str, tuple[Draw, Any]]], true: Mapping[str, Any] | None
+) -> dict[str, Any]:
     """Return each model's population, with what the user stated in place of what is usual."""
     if not isinstance(true, Mapping | None):
         raise InputError(f"true must map parameters to a value, a (low, high) or a Draw; got {true!r}")
@@ -32,7 +34,7 @@ def with_true(usual: Mapping[str, Mapping[str, Any]], true: Mapping[str, Any] | 
             raise InputError(f"{error} Give the value of any other in fixed.") from None
         draws[name] = Draw("uniform", *each) if isinstance(each, list | tuple) else each
     return {
-        model: {name: draws.get(name, each) for name, each in population.items()}
+        model: {name: draws.get(name, each[0]) for name, each in population.items()}
         for model, population in usual.items()
     }
 
