@@ -1,7 +1,7 @@
 """The group fit: its calibration, its error, its agreement with MCMC, and its speed.
 
-For the comparison with cpm-toolbox, install that in an environment of its own, and put the path of that
-environment's Python in CPM_PYTHON.
+For the comparison with cpm-toolbox, install "cpm-toolbox[numba]" in an environment of its own, and put the
+path of that environment's Python in CPM_PYTHON.
 """
 
 import json
@@ -105,6 +105,7 @@ def reversal_check() -> Iterator[Ratio]:
             "The last study's error over cpm-toolbox's", errors[-1][0] / _error(peer["learning_rate"], truth)
         )
         yield Ratio("cpm-toolbox's seconds for it", peer["seconds"])
+        yield Ratio("cpm-toolbox's iterations, of at most 50", peer["iterations"])
         yield Ratio("Its speed over cpm-toolbox's", peer["seconds"] / ours, 10)
 
 
