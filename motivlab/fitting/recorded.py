@@ -26,9 +26,7 @@ class Recorded:
         # Where protocols vary, the settings don't say what they change.
         self.has_unknown_changes = "protocol" in result.varied
         self.env_options = {
-            name: each
-            for name, each in options.items()
-            if not (name in changed or isinstance(each, dict | list))
+            name: each for name, each in options.items() if not (name in changed or _is_only_described(each))
         }
         differs = self.env_options != options or any(
             each.startswith(("env", "protocol")) for each in result.varied
@@ -86,6 +84,13 @@ class Recorded:
     def _key(self, labels: Any) -> tuple[Any, ...]:
         values = (labels[name] for name in self.result.varied)
         return tuple(float(each) if isinstance(each, Real) else str(each) for each in values)
+
+
+def _is_only_described(option: Any) -> bool:
+    """A list of numbers, such as a bandit's probabilities, is kept whole."""
+    if isinstance(option, list):
+        return not all(isinstance(each, Real) for each in option)
+    return isinstance(option, dict)
 
 
 def _restored(described: Any, default: Any) -> Any:

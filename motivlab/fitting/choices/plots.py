@@ -65,7 +65,7 @@ def draw(name: str, pairs: Pairs, groups: pd.DataFrame, simulator: Simulator, se
     return figure
 
 
-def _draw_group(axes: Sequence[Any], pairs: Pairs, simulator: Simulator, seed: int) -> str:
+def _draw_group(axes: Any, pairs: Pairs, simulator: Simulator, seed: int) -> str:
     """Return which subjects were drawn, in words."""
     runs = [(part, outcome) for history, outcome in pairs for part in history.fresh_starts()]
     shown, labels = runs[:: math.ceil(len(runs) / MOST_SUBJECTS)], simulator.spaces.actions

@@ -20,12 +20,6 @@ def group_model(variant: Variant, subjects: Sequence[History], n_actions: int) -
     scales = {name: Scale.of(each.for_rewards_of(size)) for name, each in variant.likelihood.ranges.items()}
     likelihoods, axes = [variant.likelihood_for(each) for each in subjects], list(scales.values())
 
-    def judge(unit: int, point: Floats) -> Outcome:
-        likelihood, history, best = likelihoods[unit], subjects[unit], _values(axes, point[None])[0]
-        outcome = judged(likelihood, history, n_actions, best, likelihood.scorer(history).probabilities(best))
-        outcome.figures |= variant.held_columns(history)
-        return outcome
-
     def functions(histories: Sequence[History]) -> list[partial[Floats]]:
         return [partial(_log_likelihoods, *pair, axes) for pair in zip(likelihoods, histories)]
 
@@ -34,10 +28,25 @@ def group_model(variant: Variant, subjects: Sequence[History], n_actions: int) -
         [each.span for each in axes],
         {name: Quantity(each, weights) for (name, each), weights in zip(scales.items(), np.eye(len(axes)))},
         functions(subjects),
-        judge,
+        partial(_judge, variant, subjects, axes, n_actions),
         in_threads=variant.likelihood.kernels is not None,
         before_last_session=functions(earlier) if any(each.last_session for each in subjects) else None,
     )
+
+
+def _judge(
+    variant: Variant,
+    subjects: Sequence[History],
+    scales: Sequence[Scale],
+    n_actions: int,
+    unit: int,
+    point: Floats,
+) -> Outcome:
+    history, best = subjects[unit], _values(scales, point[None])[0]
+    likelihood = variant.likelihood_for(history)
+    outcome = judged(likelihood, history, n_actions, best, likelihood.scorer(history).probabilities(best))
+    outcome.figures |= variant.held_columns(history)
+    return outcome
 
 
 def _values(scales: Sequence[Scale], points: Floats) -> Floats:

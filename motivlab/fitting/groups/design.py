@@ -10,6 +10,7 @@ import pandas as pd
 from motivcore import checks
 from motivcore.checks import InputError
 from motivcore.reading.cells import is_not_available
+from motivcore.reading.sheets import key
 from motivlab.fitting import tables
 from motivlab.fitting.models import Subject, title
 from motivlab.fitting.optimiser import Floats
@@ -38,7 +39,7 @@ def design(table: pd.DataFrame, subjects: Sequence[Subject], covariates: Covaria
         raise InputError(f"Subject {title(faulty)} can't be fitted: {faulty.problem}")
     rows = [number for number, each in enumerate(subjects) if not each.problem]
     owner = pd.factorize(pd.Series([subjects[row].labels["subject"] for row in rows]))[0]
-    stated = _stated(covariates)
+    stated = {_column(table, name): first for name, first in _stated(covariates).items()}
     values = covariates_of(table, subjects, list(stated))
     columns, groupings, notes = {"mean": np.ones(len(rows))}, [], []
     for name, first in stated.items():
@@ -50,9 +51,9 @@ def design(table: pd.DataFrame, subjects: Sequence[Subject], covariates: Covaria
             )
         if own.nunique() < 2:
             raise InputError(f"{name} is {own.iloc[0]} for everyone, so it can explain nothing; leave it out")
-        numbers = None if first is not None or name == "group" else _numbers(own, subjects)
+        numbers = None if first is not None or key(name) == "group" else _numbers(own, subjects)
         if numbers is None:
-            first, *others = _levels(own, owner, first)
+            first, *others = _levels(values[name], own, owner, first)
             columns |= {f"{name}[{level}]": (own == level).to_numpy(float) for level in others}
             groupings.append(name)
             notes.append(f"Each {name} is compared with {first}, and a mean is that of {first}.")
@@ -70,12 +71,19 @@ def design(table: pd.DataFrame, subjects: Sequence[Subject], covariates: Covaria
 
 def covariates_of(table: pd.DataFrame, subjects: Sequence[Subject], names: Sequence[str]) -> pd.DataFrame:
     """Return these columns of the table, with one row for each subject or separate session."""
-    for name in names:
-        checks.one_of("covariate", name, [each for each in table if each != "subject"])
+    names = [_column(table, name) for name in names]
     unit = tables.numbered(table, list(subjects[0].labels))
     return pd.DataFrame(
         {name: _one_each(table[name], unit, subjects) for name in names}, range(len(subjects))
     )
+
+
+def _column(table: pd.DataFrame, name: str) -> str:
+    """The readers turn a file's "Age" into "age", so either spelling finds it."""
+    names = [each for each in table if each != "subject"]
+    alike = [each for each in names if key(each) == key(name)]
+    found: str = checks.one_of("covariate", alike[0] if len(alike) == 1 else name, names)
+    return found
 
 
 def _stated(covariates: Covariates) -> dict[str, Any]:
@@ -132,14 +140,16 @@ def _numbers(values: pd.Series, subjects: Sequence[Subject]) -> Floats | None:
     return numbers
 
 
-def _levels(values: pd.Series, owner: Any, first: Any) -> list[Any]:
+def _levels(everyone: pd.Series, values: pd.Series, owner: Any, first: Any) -> list[Any]:
     """The first is the one that was named, or else the first category, or else the table's first."""
     is_ordered = isinstance(values.dtype, pd.CategoricalDtype) or pd.api.types.infer_dtype(values) in (
         "boolean",
         "integer",
         "floating",
     )
-    levels = (values.sort_values() if is_ordered else values).drop_duplicates().tolist()
+    levels: list[Any] = (
+        (values.sort_values() if is_ordered else everyone[everyone.isin(values)]).drop_duplicates().tolist()
+    )
     spelt: dict[str, Any] = {}
     for level in levels:
         if (twin := spelt.setdefault(str(level).strip().casefold(), level)) != level:

@@ -40,7 +40,6 @@ class Estimation:
         self, model: MixedModel, score: Score, keys: Sequence[int], starts: Floats | None, seed: int
     ) -> None:
         self.model, self.population, self.failure = model, model.start(), ""
-        self._keys, self._seed = keys, seed
         nothing = np.zeros((len(keys), model.size))
         self.summaries = Summaries(nothing, nothing, nothing[..., None] * nothing[:, None])
         guess = model.priors(self.population, self.summaries)[0]
@@ -48,10 +47,10 @@ class Estimation:
             guess = Gaussians(starts, guess.covariance / 100)
         for number in range(ROUNDS):
             before, count = self.population, (64 if model.size < 3 else 128) << number
-            self.sample = Sample(score, keys, model.size, count, seed)
-            self._redraw(np.arange(len(keys)), guess, _TRIES if number else _FIRST_TRIES)
+            self.sample = Sample(keys, model.size, count, seed)
+            self._redraw(score, np.arange(len(keys)), guess, _TRIES if number else _FIRST_TRIES)
             # The first rounds only find the way, so they needn't go all of it.
-            is_settled = self._climb(_SETTLED * (1 if number else 5), may_draw=True)
+            is_settled = self._climb(_SETTLED * (1 if number else 5), score)
             guess = self.weighed.posterior
             gap = self._in_standard_errors(*(new - old for new, old in zip(self.population, before)))
             if is_settled and gap < _REPEATED and number + 1 >= _FEWEST_ROUNDS:
@@ -62,25 +61,26 @@ class Estimation:
             else f"its estimates were still moving after {_MOST_STEPS} steps"
         )
 
-    def _redraw(self, rows: Any, guess: Gaussians, tries: int) -> None:
+    def _redraw(self, score: Score, rows: Any, guess: Gaussians, tries: int) -> None:
         prior = self.model.priors(self.population, self.summaries)[0]
-        self.summaries = Summaries.between(prior, self.sample.draw(rows, prior, guess, tries))
+        self.summaries = Summaries.between(prior, self.sample.draw(score, rows, prior, guess, tries))
 
     def _weigh(self, population: Population, damping: float = 0) -> tuple[Weighed, Summaries]:
         prior, expected, _ = self.model.priors(population, self.summaries)
         weighed = self.sample.weigh(prior, expected)
-        shares = np.full(len(self._keys), damping)
+        shares = np.full(len(prior.mean), damping)
         return weighed, Summaries.between(prior, weighed.posterior.towards(expected, shares, shares))
 
-    def _climb(self, tolerance: float, *, may_draw: bool, kept: Any = None) -> bool:
-        rate, last, redrawn = 1.0, None, np.zeros(len(self._keys), int)
+    def _climb(self, tolerance: float, score: Score | None, kept: Any = None) -> bool:
+        """Say whether the steps settled. Without `score`, no subject can get new points."""
+        rate, last, redrawn = 1.0, None, np.zeros(len(self.model.owner), int)
         for step in range(_MOST_STEPS):
             # The summary of a posterior with two peaks can swing between them.
             self.weighed, self.summaries = self._weigh(self.population, 0.5 * (step >= _USUAL_STEPS))
             due = np.flatnonzero((self.weighed.effective < ENOUGH) & (redrawn < _TRIES))
-            if may_draw and len(due):
+            if score and len(due):
                 redrawn[due] += 1
-                self._redraw(due, self.weighed.posterior, _TRIES)
+                self._redraw(score, due, self.weighed.posterior, _TRIES)
                 self.weighed, self.summaries = self._weigh(self.population)
             self.slopes = slopes = self.model.slopes(self.population, self.summaries, kept)
             shift, change = _step(slopes, self.population)
@@ -129,7 +129,7 @@ class Estimation:
     def without(self, held_out: Any) -> "Estimation":
         """Fit the population again without these units, on the same points."""
         other = copy.copy(self)
-        other._climb(5 * _SETTLED, may_draw=False, kept=~held_out)
+        other._climb(5 * _SETTLED, None, kept=~held_out)
         return other
 
     def log_evidence(self) -> Floats:

@@ -24,6 +24,7 @@ from motivlab.fitting.ranges import Estimate
 from motivlab.parallel.progress import Progress
 
 FOLDS = 10
+_WITHOUT_INTERVALS = ("term", "estimate", "value")
 _Z = 1.959964
 _PRIORS_SHARE = 0.5  # of what is known about a mean, from which the data count as not identifying it
 _USUAL_POINTS = 1000  # for each subject, for the progress bar
@@ -113,11 +114,7 @@ class FittedGroup:
             ends = quantity.scale.value(np.array([mean[key] for key in ("estimate", "low", "high")]))
             mean |= dict(zip(("value", "value_low", "value_high"), ends.tolist()))
             for row in (mean, *self._spreads(quantity), *effects):
-                kept = (
-                    row
-                    if is_trusted
-                    else {key: row[key] for key in ("term", "estimate", "value") if key in row}
-                )
+                kept = {key: each for key, each in row.items() if is_trusted or key in _WITHOUT_INTERVALS}
                 yield {"model": self.name, "parameter": name, "scale": quantity.scale.name, **kept}
 
     def _coefficient(self, quantity: Quantity, term: int) -> dict[str, Any]:
@@ -176,10 +173,10 @@ class FittedGroup:
             found["held_out_sessions"] = mixed.by_subject(units * (mixed.sessions > 1))
         elif model.before_last_session:
             with self._scoring(model.before_last_session) as score:
-                sample = Sample(
-                    score, self._keys, mixed.size, self.estimation.sample.points.shape[1], self._seed
+                sample = Sample(self._keys, mixed.size, self.estimation.sample.points.shape[1], self._seed)
+                guess = sample.draw(
+                    score, np.arange(len(owner)), prior, self.estimation.weighed.posterior, 10
                 )
-                guess = sample.draw(np.arange(len(owner)), prior, self.estimation.weighed.posterior, 10)
             found["held_out_sessions"] = subjects - sample.weigh(prior, guess).log_evidence
         return found
 

@@ -8,7 +8,7 @@ import numpy as np
 from motivlab.fitting.optimiser import Floats
 
 
-def times(matrices: Floats, vectors: Floats) -> Floats:
+def times(matrices: Any, vectors: Floats) -> Floats:
     product: Floats = (matrices @ vectors[..., None])[..., 0]
     return product
 

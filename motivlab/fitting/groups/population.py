@@ -167,13 +167,13 @@ class MixedModel:
         return pull, firmness
 
 
-def _log_integral(slope: Floats, precision: Floats) -> Any:
+def _log_integral(slope: Any, precision: Floats) -> Any:
     return (
         (slope * times(np.linalg.inv(precision), slope)).sum(axis=1) - np.linalg.slogdet(precision)[1]
     ) / 2
 
 
-def _inverse(information: Floats, prior: Floats) -> Floats:
+def _inverse(information: Any, prior: Any) -> Floats:
     """Invert their sum. Where the data's information is below 0, they are taken to say nothing."""
     strengths, ways = linalg.eigh((information + information.T) / 2, prior)
     covariance: Floats = ways / (np.maximum(strengths, 0) + 1) @ ways.T

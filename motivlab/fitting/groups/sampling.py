@@ -32,8 +32,7 @@ class Weighed(NamedTuple):
 class Sample:
     """`count` points for each subject. Its key alone settles which, so the table's order doesn't matter."""
 
-    def __init__(self, score: Score, keys: Sequence[int], size: int, count: int, seed: int) -> None:
-        self._score = score
+    def __init__(self, keys: Sequence[int], size: int, count: int, seed: int) -> None:
         self.points = np.zeros((len(keys), count, size))
         # The log density with which each point was proposed, and its log-likelihood less that.
         self._proposed, self._log_ratios = np.zeros((2, len(keys), count))
@@ -44,7 +43,7 @@ class Sample:
         generators = (np.random.default_rng([seed, key, count]) for key in keys)
         self._shifts = np.array([each.integers(2**_BITS, size=(1, size)) for each in generators])
 
-    def draw(self, rows: Any, prior: Gaussians, guess: Gaussians, tries: int) -> Gaussians:
+    def draw(self, score: Score, rows: Any, prior: Gaussians, guess: Gaussians, tries: int) -> Gaussians:
         """Draw these subjects' points anew, homing in until enough count. Return everyone's last guess."""
         guess, count = Gaussians(guess.mean.copy(), guess.covariance.copy()), self.points.shape[1]
         for _ in range(tries):
@@ -58,7 +57,7 @@ class Sample:
                 each.log_density(points) + math.log(share) for each, share in zip(proposals, _SHARES)
             ]
             self.points[rows], self._proposed[rows] = points, np.logaddexp.reduce(densities)
-            self._log_ratios[rows] = self._score(rows, points) - self._proposed[rows]
+            self._log_ratios[rows] = score(rows, points) - self._proposed[rows]
             logs = self._log_ratios[rows] + prior.take(rows).log_density(points)
             weights = _normalised(logs)[0]
             is_due = _effective(weights) < 1.5 * ENOUGH

@@ -119,7 +119,7 @@ def test_workers_order_reference_and_unit_change_nothing(study):
     for name in FREE:
         one, two = row(usual, name, "group[patient]"), row(other, name, "group[control]")
         assert (one["estimate"], one["p"]) == pytest.approx((-two["estimate"], two["p"]), rel=0.02, abs=1e-3)
-    assert "group[patient]" in set(fit(turned, covariates={"group": "control"}).population["term"])
+    assert "group[patient]" in set(fit(turned, covariates={"Group": "control"}).population["term"])
 
 
 def test_a_covariate_may_vary_between_sessions():
@@ -191,6 +191,14 @@ def test_a_plain_agent_and_a_parameter_that_does_nothing():
     assert row(found, "bias", "mean")["value"] == pytest.approx(run.steps["action"].mean(), abs=0.03)
     assert np.isnan(row(found, "idle", "mean")["low"])
     assert "don't identify Biased's idle" in found.notes[0]
+
+
+def test_a_recorded_run_brings_its_task():
+    run = motivlab.run(
+        TASK, "q-learning", env_kwargs={"probabilities": (0.9, 0.3)}, subjects=3, record=True, workers=1
+    )
+    fitter = fit(run, env=None).fitter
+    assert (fitter.env, fitter.env_kwargs["probabilities"]) == (TASK, [0.9, 0.3])
 
 
 def test_the_vigor_law():
