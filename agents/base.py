@@ -14,8 +14,9 @@ import gymnasium as gym
 import numpy as np
 from numpy.typing import NDArray
 
-from motivcore import checks, display, parameters
+from motivcore import checks, parameters
 from motivcore.kernels import AgentKernels, batched, is_batched
+from motivcore.output import display
 from motivcore.parameters import Parameter
 from motivcore.parameters import parameter as parameter
 from motivcore.tasks import TRIAL_ENDED

@@ -14,7 +14,7 @@ import numpy as np
 
 from agents.base import Agent, Env
 from motivcore import checks
-from motivcore.files import replacing
+from motivcore.output.files import replacing
 
 FORMAT = 2
 _HEADER, _ATTRIBUTE = "header.json", "attribute."  # no field can have such names

@@ -9,7 +9,7 @@ import pandas as pd
 import motivlab
 from gym_vigor import Chamber
 from gym_vigor.exact import solve
-from motivcore.plotting import COLOURS, panels
+from motivcore.output.plotting import COLOURS, panels
 from motivlab.analysis import summaries, tables
 
 TABULAR = ["dual", "q-learning", "sarsa", "dyna-q", "successor", "redish", "r-learning"]

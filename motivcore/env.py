@@ -10,8 +10,9 @@ from typing import Any, NoReturn, Self
 import gymnasium as gym
 import numpy as np
 
-from motivcore import checks, display, records, streams
+from motivcore import checks, records, streams
 from motivcore.kernels import EnvKernels, Lone, batched
+from motivcore.output import display
 from motivcore.tasks import TIMING_KEYS
 
 _write_action = records.packer("action").pack_into

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 
 from gym_vigor.events import By, session_columns
 from motivcore import checks
-from motivcore.plotting import COLOURS, panels, plain
+from motivcore.output.plotting import COLOURS, panels, plain
 
 MAX_PANELS = 24
 NAMED_LINES = len(COLOURS)

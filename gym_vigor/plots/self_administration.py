@@ -14,7 +14,7 @@ from gym_vigor.measures.demand_curves import curve_columns, demanded
 from gym_vigor.plots import layout
 from gym_vigor.plots.layout import LEGEND
 from motivcore import checks
-from motivcore.plotting import COLOURS, plain
+from motivcore.output.plotting import COLOURS, plain
 
 
 def infusions_by_day(

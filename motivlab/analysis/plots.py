@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullLocator, PercentFormatter
 
 from motivcore.checks import InputError
-from motivcore.plotting import COLOURS, MARKERS, band, panels, plain, points
+from motivcore.output.plotting import COLOURS, MARKERS, band, panels, plain, points
 from motivlab.analysis.measures import described, is_share
 from motivlab.analysis.summaries import with_interval
 

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
-from motivcore.display import Displayed
+from motivcore.output.display import Displayed
 from motivcore.tasks import EventTable
 from motivlab.analysis import summaries, tables
 from motivlab.analysis.columns import COUNT, Tables, as_column, length, stack

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 import motivlab
 from motivcore.checks import InputError
-from motivcore.files import Output
+from motivcore.output.files import Output
 from motivlab.cli import options as shared
 from motivlab.cli.options import assignments
 

@@ -12,7 +12,7 @@ from typer import Argument, Option
 import motivlab
 from motivcore import checks
 from motivcore.checks import InputError
-from motivcore.files import Output
+from motivcore.output.files import Output
 from motivlab.cli.options import assignments
 
 if TYPE_CHECKING:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
-from motivcore.display import Displayed
+from motivcore.output.display import Displayed
 from motivlab.fitting.groups.design import covariates_of
 from motivlab.fitting.groups.selection import random_effects
 from motivlab.fitting.models import NOT_FITTED, NOT_IDENTIFIED, POOR, Fitter, Outcome

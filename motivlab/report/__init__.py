@@ -10,7 +10,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from motivcore import checks
-from motivcore.files import Output
+from motivcore.output.files import Output
 from motivlab.analysis.tables import write_csv
 from motivlab.parallel import workers
 from motivlab.report import pages

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from motivcore.files import Output
+from motivcore.output.files import Output
 
 PAGE, CLAIMS = "index.html", "claims.csv"
 QUICK_COLUMN = "quick_run"

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from motivcore.files import Output
+from motivcore.output.files import Output
 from motivlab.analysis.tables import write_csv
 from motivlab.report.pages import write_figure, write_page
 

@@ -7,7 +7,7 @@ from typing import Any
 import jinja2
 from matplotlib.figure import Figure
 
-from motivcore.files import Output
+from motivcore.output.files import Output
 from motivlab.experiments.storage.source import versions
 
 _DOTS_AN_INCH = 160

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks
-from motivcore.display import Displayed
+from motivcore.output.display import Displayed
 from motivlab.scorecards.evidence import SHOWN, Criterion, Evidence, Group, Phenomenon, verdict_of
 from motivlab.scorecards.protocols import Protocol
 

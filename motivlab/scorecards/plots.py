@@ -9,8 +9,8 @@ import pandas as pd
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from motivcore import plotting
-from motivcore.plotting import plain
+from motivcore.output import plotting
+from motivcore.output.plotting import plain
 from motivlab.analysis import intervals
 from motivlab.scorecards.evidence import INCONCLUSIVE, NOT_SHOWN, SHOWN, Evidence, verdict_of
 

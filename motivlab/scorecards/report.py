@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from motivcore.files import Output
+from motivcore.output.files import Output
 from motivlab.analysis.tables import write_csv
 from motivlab.scorecards.card import Scorecard, Settings
 

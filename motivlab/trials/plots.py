@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 
 from motivcore import checks
 from motivcore.checks import InputError
-from motivcore.plotting import COLOURS, MARKERS, panels, plain, points
+from motivcore.output.plotting import COLOURS, MARKERS, panels, plain, points
 from motivcore.trials import Plot
 from motivlab.analysis.intervals import student
 from motivlab.analysis.results import Result

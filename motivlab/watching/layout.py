@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from motivcore.plotting import COLOURS
+from motivcore.output.plotting import COLOURS
 from motivcore.views import Floats, Map, Panel, Plot, Recording
 
 TRAIL = 12  # steps for which a state that was left stays marked

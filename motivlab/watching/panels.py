@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from motivcore import checks, views
-from motivcore.plotting import COLOURS
+from motivcore.output.plotting import COLOURS
 from motivcore.views import Map, Panel, Plot, Recording, Series
 from motivlab.watching.recording import Recorded
 

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from motivcore import checks
-from motivcore.files import Output
+from motivcore.output.files import Output
 from motivlab.watching.layout import Layout
 
 if TYPE_CHECKING:

@@ -12,8 +12,8 @@ from matplotlib.colors import to_rgba_array
 from matplotlib.figure import Figure
 from matplotlib.patches import Circle, Patch
 
-from motivcore import plotting
-from motivcore.plotting import plain
+from motivcore.output import plotting
+from motivcore.output.plotting import plain
 from motivcore.views import Map, Plot
 from motivlab.watching import layout as shared
 from motivlab.watching.layout import Column, Layout

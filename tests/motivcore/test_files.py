@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from motivcore.checks import InputError
-from motivcore.files import Output
+from motivcore.output.files import Output
 
 
 def write(folder, name, text):

@@ -52,7 +52,7 @@ import matplotlib
 matplotlib.use("template")
 import gymnasium, motivlab
 from matplotlib import pyplot
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 gymnasium.spec("FreeOperant-v0"), gymnasium.spec("AddictionLinear-v0")
 figure, _ = panels()
 pyplot.show = lambda: print(pyplot.gcf() is figure, len(pyplot.get_fignums()))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from PIL import Image
 
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab import report, studies
 from motivlab.studies.addiction import sweeping
 from motivlab.studies.addiction.shares import Share

@@ -11,7 +11,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from motivcore.checks import InputError
-from motivcore.files import replacing
+from motivcore.output.files import replacing
 from motivlab.experiments.storage.migrations import FORMAT, migrated
 
 MANIFEST = "experiment.json"

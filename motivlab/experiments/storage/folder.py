@@ -9,7 +9,7 @@ import pyarrow as pa
 from filelock import FileLock, Timeout
 
 from motivcore.checks import InputError
-from motivcore.files import UNFINISHED, Output, replacing
+from motivcore.output.files import UNFINISHED, Output, replacing
 from motivlab.analysis.columns import Tables, as_column, length
 from motivlab.analysis.results import SMALL_TABLES, Result
 from motivlab.analysis.tables import write_csv

@@ -10,7 +10,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from motivcore import records
-from motivcore.plotting import COLOURS, band, panels, plain
+from motivcore.output.plotting import COLOURS, band, panels, plain
 from motivlab.fitting import tables
 from motivlab.fitting.choices.baselines import last_visits
 from motivlab.fitting.choices.histories import History

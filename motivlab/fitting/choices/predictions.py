@@ -10,7 +10,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from motivcore import checks
-from motivcore.plotting import plain
+from motivcore.output.plotting import plain
 from motivcore.tasks import TRIAL_ENDED, Task
 from motivcore.trials import TrialDesign
 from motivlab.experiments.engine import envs

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.ticker import FuncFormatter
 
-from motivcore.plotting import COLOURS, panels, plain
+from motivcore.output.plotting import COLOURS, panels, plain
 from motivlab.fitting.latencies.distributions import Distribution
 from motivlab.fitting.latencies.presses import FINEST_CLOCK, Presses
 from motivlab.fitting.latencies.rounded_times import sample

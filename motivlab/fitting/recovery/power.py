@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from scipy import stats
 
-from motivcore.display import Displayed
+from motivcore.output.display import Displayed
 from motivlab.fitting.recovery.groups import EFFECT, Populations
 
 if TYPE_CHECKING:
@@ -58,7 +58,7 @@ class GroupRecovery(Displayed):
 
     def plot(self) -> "Figure":
         """Draw the power to find each parameter's difference, against the size of the groups."""
-        from motivcore.plotting import COLOURS, panels, plain, points
+        from motivcore.output.plotting import COLOURS, panels, plain, points
 
         effects = self.summary[self.summary["term"] == EFFECT]
         figure, axes = panels(1, len(self.populations), width=5, sharey=True)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from motivcore.display import Displayed
+from motivcore.output.display import Displayed
 from motivlab.fitting.result import Fit, winners
 
 if TYPE_CHECKING:
@@ -86,7 +86,7 @@ class Recovery(Displayed):
 
     def plot(self) -> "Figure":
         """Draw true against recovered values and, for several models, the confusion table."""
-        from motivcore.plotting import panels
+        from motivcore.output.plotting import panels
 
         count = max(1, len(self.summary) + (len(self.fits) > 1))
         columns = min(count, 2 if count == 4 else 3)
@@ -122,7 +122,7 @@ def _figures(rows: pd.DataFrame) -> tuple[float, ...]:
 def _scatter(panel: Any, rows: pd.DataFrame) -> None:
     from matplotlib.ticker import LogLocator
 
-    from motivcore.plotting import COLOURS, plain
+    from motivcore.output.plotting import COLOURS, plain
 
     values = rows[["true", "recovered"]].to_numpy(float)
     if values.min() > 0 and rows["true"].max() > 5 * rows["true"].min() and values.max() > 1:
@@ -150,7 +150,7 @@ def _scatter(panel: Any, rows: pd.DataFrame) -> None:
 
 
 def _grid(panel: Any, confusion: pd.DataFrame) -> None:
-    from motivcore.plotting import plain
+    from motivcore.output.plotting import plain
 
     panel.imshow(confusion, cmap="Blues", vmin=0, vmax=1)
     for (row, column), share in np.ndenumerate(confusion.to_numpy()):

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import motivlab
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.analysis import intervals
 from motivlab.analysis.plots import curves
 from motivlab.studies.addiction.populations import WEIGHT_LABEL, long_runs

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import motivlab
-from motivcore.plotting import band, panels
+from motivcore.output.plotting import band, panels
 from motivlab.analysis.summaries import with_interval
 from motivlab.studies.addiction.populations import SHORT_RUN, WEIGHTS, short_runs
 from motivlab.studies.addiction.shares import EXTREME, Share, listed, settled

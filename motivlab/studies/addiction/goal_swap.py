@@ -4,7 +4,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import motivlab
-from motivcore.plotting import COLOURS, band, panels
+from motivcore.output.plotting import COLOURS, band, panels
 from motivlab.analysis.summaries import with_interval
 from motivlab.studies.addiction.populations import LONG_RUN, WEIGHTS, by_weight, tidy
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, listed, share_axis

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import motivlab
-from motivcore.plotting import band, panels
+from motivcore.output.plotting import band, panels
 from motivlab.analysis.summaries import with_interval
 from motivlab.studies.addiction.populations import by_weight
 from motivlab.studies.addiction.shares import EXTREME, MEASURES, WITH_COUNT, Share, both, settled, share_axis

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import motivlab
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.analysis.plots import curves
 from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, listed, share_axis

@@ -5,7 +5,7 @@ import pandas as pd
 
 from gym_addiction.mazes.env import AddictionLinearEnv
 from motivcore.mdp.table import Table
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.studies.base import Claim, StudyResult, StudySettings, verdict
 
 PAPER_UPDATES = {"safe": 4_712, "addictive": 5_005}

@@ -3,7 +3,7 @@
 import pandas as pd
 
 import motivlab
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.analysis.plots import curves
 from motivlab.studies.addiction.populations import SHORT_RUN, WEIGHT_LABEL, WEIGHTS, short_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, percent, share_axis, unvisited

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 import motivlab
 from gym_vigor.events import from_steps
 from gym_vigor.measures import breakpoints
-from motivcore.plotting import panels, points
+from motivcore.output.plotting import panels, points
 from motivlab.analysis.summaries import with_interval
 from motivlab.studies.base import Figures, StudyResult, StudySettings
 

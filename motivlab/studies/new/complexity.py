@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.patches import Patch, Rectangle
 
 import motivlab
-from motivcore.plotting import COLOURS, panels
+from motivcore.output.plotting import COLOURS, panels
 from motivlab.analysis.plots import heat_map
 from motivlab.studies.base import Figures, StudyResult, StudySettings
 

@@ -6,7 +6,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 import motivlab
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.analysis.plots import curves
 from motivlab.studies.base import Figures, StudyResult, StudySettings
 

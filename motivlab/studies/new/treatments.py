@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 import motivlab
 from gym_addiction import Phase
-from motivcore.plotting import COLOURS, panels
+from motivcore.output.plotting import COLOURS, panels
 from motivlab import Change
 from motivlab.studies.base import Figures, StudyResult, StudySettings
 

@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 import motivlab
 from agents.vigor import VigorAgent
 from gym_vigor.env import FreeOperantEnv
-from motivcore.plotting import points
+from motivcore.output.plotting import points
 from motivlab.analysis import intervals
 from motivlab.analysis.summaries import with_interval
 from motivlab.studies.base import Claim, Figures, StudySettings, lies_within, verdict

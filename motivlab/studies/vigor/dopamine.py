@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import PRESSES, Criterion, Groups

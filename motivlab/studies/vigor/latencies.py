@@ -8,7 +8,7 @@ import pandas as pd
 from agents.vigor import VigorAgent
 from gym_vigor.chamber import PRESS, state_of
 from gym_vigor.equations import best_latency
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import Criterion, Groups

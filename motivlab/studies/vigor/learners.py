@@ -12,7 +12,7 @@ import motivlab
 from agents.average_reward.learner import ChamberLearner
 from gym_vigor import exact
 from gym_vigor.env import FreeOperantEnv
-from motivcore.plotting import band, panels
+from motivcore.output.plotting import band, panels
 from motivlab.studies.base import Figures, StudyResult, StudySettings
 
 LEARNERS = ("r-learning", "vigor-actor-critic")

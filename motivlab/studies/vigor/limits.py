@@ -4,7 +4,7 @@ from typing import Any
 
 import pandas as pd
 
-from motivcore.plotting import COLOURS, panels
+from motivcore.output.plotting import COLOURS, panels
 from motivlab.studies.base import Figures, StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import PRESSES, REWARDS, Groups

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import CLASSIC, FALLEN, RISEN, Criterion, Groups, Statistic, ratio

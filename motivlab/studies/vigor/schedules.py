@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy.optimize import brentq
 
-from motivcore.plotting import panels
+from motivcore.output.plotting import panels
 from motivlab.studies.base import StudyResult, StudySettings
 from motivlab.studies.vigor import animals
 from motivlab.studies.vigor.animals import CLASSIC, PRESSES, REWARDS, RISEN, Criterion, Groups, ratio

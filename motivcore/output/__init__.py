@@ -1,0 +1,1 @@
+"""What reaches people: reprs, figures and files."""
