@@ -38,6 +38,8 @@ PROTOTYPE = Subject(0, 0, 0, {}, {})  # stands for every subject where nothing i
 class Condition:
     """Building one tries the env, the agent and each change, so that bad input fails before any work."""
 
+    is_compiled: bool
+
     def __init__(
         self,
         env: envs.EnvLike,
