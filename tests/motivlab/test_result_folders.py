@@ -161,7 +161,7 @@ def test_a_call_that_saved_nothing_does_not_hold_the_folder(tmp_path):
 @pytest.mark.parametrize(
     ("file", "addition", "is_used"),
     [
-        ("gym_vigor/plots.py", "# a comment", False),
+        ("gym_vigor/plots/responding.py", "# a comment", False),
         ("motivcore/output/plotting.py", "WIDTH = 3", False),
         ("gym_vigor/schedules.py", "RATIO = 3", False),
         ("agents/dual/planner.py", "BUDGET = 3", False),

@@ -24,7 +24,9 @@ def test_each_study_judges_its_claims_with_animals_beside_exact_values(name, cou
     assert [claim.verdict for claim in finding.claims] == [Verdict.REPRODUCED] * count
     for column in finding.table.filter(like="_exact"):
         assert finding.table[column.removesuffix("_exact")].tolist() == pytest.approx(
-            finding.table[column].tolist(), rel=0.2
+            finding.table[column].tolist(),
+            rel=0.2,
+            abs=0.005,  # on RR150 a quick sample earns a handful of pellets in all
         )
 
 

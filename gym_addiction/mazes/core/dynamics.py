@@ -19,7 +19,7 @@ def _outcome(n_flags: int) -> np.dtype[Any]:
         [
             ("threshold", "f8"),  # a draw that reaches this has a later outcome of the row
             ("reward", "f8"),
-            ("flags", "<u8", (max(1, -(-n_flags // 8)),)),  # a byte each
+            ("info_flags", "<u8", (max(1, -(-n_flags // 8)),)),  # a byte each
             ("next_state", "i4"),
             ("terminated", "?"),
         ]
@@ -53,10 +53,10 @@ def _fill(part: records.Records, rules: Rules, flags: tuple[str, ...]) -> None:
     thresholds[table.first[1:] - 1] = np.inf  # no draw passes a row's last, however the sum rounds
     part["threshold"], part["reward"] = thresholds, table.reward
     part["next_state"], part["terminated"] = table.next_state, table.terminated
-    marks = np.zeros((len(part), 8 * part["flags"].shape[1]), np.uint8)
+    marks = np.zeros((len(part), 8 * part["info_flags"].shape[1]), np.uint8)
     for column, name in enumerate(flags):
         marks[:, column] = rules.events.get(name, False)
-    part["flags"] = marks.view("<u8")
+    part["info_flags"] = marks.view("<u8")
 
 
 @rule
@@ -80,7 +80,7 @@ def advance(env: Any, shared: Any, step: Any) -> None:
     step.reward, step.duration, step.terminated = outcome.reward, 1.0, outcome.terminated
     env.info_labels[0] = env.phase  # the one in which the step was taken
     for word in range(len(env.info_flags) // 8):  # the compiler copies these eight at once
-        eight = outcome.flags[word]
+        eight = outcome.info_flags[word]
         for k in range(8):
             env.info_flags[8 * word + k] = np.uint8(eight >> np.uint64(8 * k))
     env.age += 1
