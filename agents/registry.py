@@ -11,6 +11,8 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from agents.base import Agent, Env
 from motivcore import checks
 from motivcore.kernels import is_batched
@@ -115,7 +117,27 @@ def make_seeded(maker: Maker, env: Env, seed: int, params: Mapping[str, Any]) ->
         raise checks.InputError(f"{name} gave the same agent twice; each subject needs a new one, or a copy")
     _HAVE_RUN[id(agent)] = agent
     agent.check_env(env)
+    return with_own_tables(agent)
+
+
+def with_own_tables(agent: Agent) -> Agent:
+    """Give an agent its own copy of each table in its class's body, or all subjects would learn in one."""
+    for name in _tables_in_class(type(agent)):
+        if name not in vars(agent):
+            vars(agent)[name] = copy.deepcopy(getattr(agent, name))
     return agent
+
+
+@functools.lru_cache(maxsize=256)
+def _tables_in_class(cls: type) -> list[str]:
+    own = {name for each in cls.__mro__ if not each.__module__.startswith("agents.") for name in vars(each)}
+    return [
+        name
+        for name in own
+        if not name.startswith("__")
+        and name not in vars(Agent)
+        and isinstance(inspect.getattr_static(cls, name), np.ndarray | list | dict | set)
+    ]
 
 
 def is_born_alike(maker: Any, agent: Agent) -> bool:

@@ -1,5 +1,7 @@
 """What a run does with the declared parameters of a user's agent."""
 
+import gymnasium as gym
+import numpy as np
 import pytest
 
 import motivlab
@@ -44,3 +46,48 @@ def test_a_constructor_that_drops_a_parameter_is_refused():
 
     with pytest.raises(InputError, match="must pass its keywords on"):
         motivlab.sweep("FrozenLake-v1", Drops, grid={"agent.patience": [0.5, 1]}, subjects=1, workers=1)
+
+
+class Careless(gym.Env):
+    """Checks no action, and doesn't pass its seed on."""
+
+    observation_space, action_space = gym.spaces.Discrete(1), gym.spaces.Discrete(2)
+
+    def reset(self, *, seed=None, options=None):
+        return 0, {}
+
+    def step(self, action):
+        return 0, self.np_random.random(), False, False, {}
+
+
+def test_subjects_do_not_share_a_table_in_the_class_body():
+    class Counts(Still):
+        visits = np.zeros(1)
+
+        def observe(self, transition):
+            self.visits[0] += 1
+
+        def summary(self):
+            return {"visits": self.visits[0]}
+
+    assert list(motivlab.run(Careless, Counts, steps=5, subjects=3, workers=1).subjects["visits"]) == [
+        5,
+        5,
+        5,
+    ]
+
+
+def test_an_env_that_forgets_its_seed_still_repeats():
+    first, again = (motivlab.run(Careless, Still, steps=5, subjects=2, workers=1).subjects for _ in range(2))
+    assert first.equals(again)
+    assert first["total_reward"].nunique() == 2
+
+
+@pytest.mark.parametrize("action", [2, -1, 0.5, None])
+def test_an_action_outside_the_space_is_refused(action):
+    class Wrong(Still):
+        def act(self, observation):
+            return action
+
+    with pytest.raises(InputError, match=f"step 0 of subject 0 the agent chose {action}"):
+        motivlab.run(Careless, Wrong, steps=5, subjects=1, workers=1)

@@ -31,6 +31,8 @@ class PlainLoop:
     ) -> None:
         self._whose = "" if subject is None else f" of subject {subject}"
         self._task, self._agent, self._limit, self._internals = task, agent, steps, list(internals)
+        if seed is not None and isinstance(inner := getattr(task.env, "unwrapped", None), gym.Env):
+            gym.Env.reset(inner, seed=seed)  # seeds `np_random`, in case the env's own `reset` forgets to
         self._observation, _ = task.env.reset(seed=seed)
         self.step, self.clock, self.is_over, self.is_timed = 0, 0.0, False, False
         self._episode = 0
@@ -104,8 +106,15 @@ class PlainLoop:
         entries["duration"] = np.nan_to_num(found.pop("duration"), nan=1) if "duration" in found else 1
         if isinstance(task.env.observation_space, gym.spaces.Discrete):
             entries["state"], entries["next_state"] = states, next_states
-        if isinstance(task.env.action_space, gym.spaces.Discrete):
-            entries["action"] = actions
+        if isinstance(space := task.env.action_space, gym.spaces.Discrete):
+            # A user's env may take any other action for its last `else`.
+            taken, first, last = np.array(actions, float), int(space.start), int(space.start + space.n - 1)
+            if (wrong := taken != np.clip(taken.round(), first, last)).any():
+                raise InputError(
+                    f"At step {entries['step'][wrong.argmax()]}{self._whose} the agent chose "
+                    f"{actions[wrong.argmax()]!r}; an action must be a whole number from {first} to {last}"
+                )
+            entries["action"] = taken
         net = None
         if task.chooses_latencies:
             entries["action"], entries["latency"] = found.pop("action"), found.pop("latency")
