@@ -11,12 +11,12 @@ from motivlab.analysis.results import Result
 from motivlab.experiments.engine import envs
 from motivlab.fitting.groups.design import Covariates, design
 from motivlab.fitting.groups.fitted import FittedGroup
-from motivlab.fitting.groups.result import GroupFit
 from motivlab.fitting.latencies.distributions import DISTRIBUTIONS
 from motivlab.fitting.models import Fitter, Model, Models, named
 from motivlab.fitting.parallel import Parallel
 from motivlab.fitting.recorded import Recorded
-from motivlab.fitting.result import Fit
+from motivlab.fitting.result.groups import GroupFit
+from motivlab.fitting.result.separate import Fit
 from motivlab.parallel import workers as pools
 from motivlab.readers.missed import Codes
 
@@ -42,7 +42,9 @@ def fit(
     workers: int | None = None,
     progress: bool = True,
 ) -> Fit:
-    """Fit one model or several to each subject. A subject that can't be fitted gets a row that says why.
+    """Fit one model or several to each subject or, if `hierarchical`, to all of them together.
+
+    A subject that can't be fitted gets a row that says why.
 
     Args:
         data: An event table, for "vigor", "lognormal" and "exponential", or a table of choices, for agents.

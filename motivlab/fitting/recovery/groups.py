@@ -41,6 +41,8 @@ def populations(
 ) -> Populations:
     """A range holds the middle 95% of subjects, and a single value is everyone's."""
     draws = with_true(usual, true)
+    if not any(draws.values()):
+        raise InputError("No parameter is free, so the groups have nothing to differ in")
     for name, each in (true or {}).items():
         if hasattr(each, "ppf"):
             raise InputError(
@@ -93,10 +95,12 @@ class Study:
     difference: Mapping[str, float]
     seed: int
 
-    def __call__(self, which: tuple[int, int], pulse: Pulse) -> pd.DataFrame:
+    def __call__(self, which: tuple[int, int], pulse: Pulse) -> tuple[pd.DataFrame, pd.DataFrame]:
+        """Return the populations that were found, and the model that won each comparison."""
         subjects, number = which
         made = {name: self._simulated(name, subjects, number) for name in self.models}
-        definite, parts = {name: each[0].models[name] for name, each in made.items()}, []
+        definite, parts = {name: each[0].models[name] for name, each in made.items()}, list[pd.DataFrame]()
+        winners = pd.DataFrame({"simulated": list(made), "subjects": subjects, "best fit": list(made)})
         for name, groups in made.items():
             pulse()
             data = pd.concat(
@@ -107,9 +111,10 @@ class Study:
             found = fit(data, definite, hierarchical=True, covariates=["group"], **options)
             rows = found.population[found.population["model"] == name].iloc[:, :7]
             truths = [self._true(name, *each) for each in zip(rows["parameter"], rows["term"])]
-            winner = found.comparison["model"][0] if len(made) > 1 else name
-            parts.append(rows.assign(subjects=subjects, study=number, true=truths, winner=winner))
-        return pd.concat(parts)
+            if len(made) > 1:
+                winners.loc[len(parts), "best fit"] = found.comparison["model"][0]
+            parts.append(rows.assign(subjects=subjects, study=number, true=truths))
+        return pd.concat(parts), winners
 
     def _simulated(self, name: str, subjects: int, number: int) -> Sequence[Any]:
         first = self.populations[name]

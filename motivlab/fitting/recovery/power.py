@@ -22,6 +22,7 @@ _KEYS = ["model", "subjects", "parameter", "term"]
 @dataclass(repr=False, eq=False)
 class GroupRecovery(Displayed):
     studies: pd.DataFrame  # each study's population table under its own model, with the truth
+    winners: pd.DataFrame
     populations: Populations
     difference: Mapping[str, float]
 
@@ -34,11 +35,8 @@ class GroupRecovery(Displayed):
     @cached_property
     def confusion(self) -> pd.DataFrame:
         """The share of each row's simulated studies in which each column's model heads the comparison."""
-        won = self.studies.drop_duplicates(["model", "subjects", "study"])
-        simulated = won["model"].rename("simulated")
-        shares = pd.crosstab(
-            [simulated, won["subjects"]], won["winner"].rename("best fit"), normalize="index"
-        )
+        won = self.winners
+        shares = pd.crosstab([won["simulated"], won["subjects"]], won["best fit"], normalize="index")
         return shares.reindex(columns=list(self.populations), fill_value=0.0)
 
     @property
@@ -61,8 +59,9 @@ class GroupRecovery(Displayed):
         from motivcore.output.plotting import COLOURS, panels, plain, points
 
         effects = self.summary[self.summary["term"] == EFFECT]
-        figure, axes = panels(1, len(self.populations), width=5, sharey=True)
-        for panel, model in zip(axes, self.populations):
+        models = list(dict.fromkeys(effects["model"]))
+        figure, axes = panels(1, len(models), width=5, sharey=True)
+        for panel, model in zip(axes, models):
             parameters = effects[effects["model"] == model].groupby("parameter", sort=False)
             sizes = sorted(set(effects["subjects"]))
             for place, (name, rows) in enumerate(parameters):

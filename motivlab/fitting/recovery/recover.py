@@ -85,7 +85,8 @@ def recover(
         found = Parallel(pools.count(workers), progress).map(
             "simulated studies", study, jobs, in_threads=False
         )
-        return GroupRecovery(pd.concat(found, ignore_index=True), populations, study.difference)
+        rows, winners = (pd.concat(each, ignore_index=True) for each in zip(*found))
+        return GroupRecovery(rows, winners, populations, study.difference)
     if difference is not None or studies is not None:
         raise InputError("difference and studies need hierarchical=True (--hierarchical)")
     made = kind.simulate(

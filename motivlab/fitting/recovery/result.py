@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from motivcore.output.display import Displayed
-from motivlab.fitting.result import Fit, winners
+from motivlab.fitting.result.separate import Fit, winners
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

@@ -220,16 +220,19 @@ def test_the_vigor_law():
 
 def test_power_is_high_only_where_there_is_a_difference():
     found = motivlab.recover(
-        "q-learning",
+        ["q-learning", "random"],
         env=TASK,
         hierarchical=True,
         subjects=15,
-        studies=5,
+        studies=3,
         difference={"inverse_temperature": -1.2},
         workers=1,
     )
     power = found.summary.dropna(subset="power").set_index("parameter")["power"]
     assert power["inverse_temperature"] == 1 > 0.5 > power["learning_rate"]
+    assert found.confusion.shape == (2, 2)
+    assert found.confusion.loc[("q-learning", 15), "q-learning"] == 1
+    assert [each.get_title() for each in found.plot().axes] == ["q-learning"]
 
 
 def test_a_fit_that_does_not_converge_gives_no_p_values(study, monkeypatch):

@@ -1,4 +1,4 @@
-"""What `fit` returns."""
+"""The result of fitting each subject by itself."""
 
 from collections import Counter
 from collections.abc import Sequence

@@ -11,7 +11,7 @@ from motivlab.fitting.groups.design import Design
 from motivlab.fitting.groups.fitted import FittedGroup
 from motivlab.fitting.groups.selection import random_effects
 from motivlab.fitting.models import Fitter
-from motivlab.fitting.result import Fit, interval, ranked, winners
+from motivlab.fitting.result.separate import Fit, interval, ranked, winners
 from motivlab.fitting.tables import MOST_GROUPS
 
 _COLUMNS = (
