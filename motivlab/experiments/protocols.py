@@ -74,18 +74,24 @@ def checked_windows(windows: Mapping[str, Sequence[float]], length: float) -> Wi
 
 
 def default_windows(phases: Windows, protocol: Sequence[Change], length: float) -> Windows:
-    """Cut a run wherever a phase starts or a change is made."""
+    """Cut each phase wherever a change is made. Phases may overlap, or leave gaps."""
     if not (phases or protocol):
         return {}
     changes = {0.0: "baseline"} if protocol else {}
     for at, together in groupby(protocol, lambda change: change.at):
         changes[at] = " and ".join(change.name for change in together if change.name) or f"from {at:.12g}"
-    openings = [{start: name for name, (start, _) in phases.items()}, changes]
-    edges = sorted({at for opened in openings for at in opened if at < length} | {length})
+    spans, covered = list[tuple[str, float, float]](), 0.0
+    lasting = checked_windows({name: each for name, each in phases.items() if each[0] != each[-1]}, math.inf)
+    for phase, (start, stop) in sorted(lasting.items(), key=lambda item: item[1]):
+        spans += [("", covered, start)] * bool(protocol) + [(phase, start, stop)]
+        covered = max(covered, stop)
+    spans += [("", covered, length)] * bool(protocol)  # a change between or after phases has a window too
     windows: Windows = {}
-    current = ["", ""]
-    for start, stop in pairwise(edges):
-        current = [opened.get(start, name) for opened, name in zip(openings, current)]
-        name = ", ".join(filter(None, current))
-        windows[f"{name} from {start:.12g}" if name in windows else name] = start, stop
+    for phase, first, last in spans:
+        if first >= (last := min(last, length)):
+            continue
+        for start, stop in pairwise([first, *(at for at in changes if first < at < last), last]):
+            made = [name for at, name in changes.items() if at <= start]
+            name = ", ".join(filter(None, [phase, *made[-1:]]))
+            windows[f"{name} from {start:.12g}" if name in windows else name] = start, stop
     return windows

@@ -1,4 +1,4 @@
-"""What a run does with the declared parameters of a user's agent."""
+"""What a run makes of the slips and liberties in a user's own agent or env."""
 
 import gymnasium as gym
 import numpy as np
@@ -91,3 +91,25 @@ def test_an_action_outside_the_space_is_refused(action):
 
     with pytest.raises(InputError, match=f"step 0 of subject 0 the agent chose {action}"):
         motivlab.run(Careless, Wrong, steps=5, subjects=1, workers=1)
+
+
+def test_phase_windows_keep_their_own_stops():
+    class Phased(Careless):
+        episode_steps = 100
+
+        def phase_windows(self):
+            return {"early": (0, 10), "late": (80, 90), "most": (0, 60), "skipped": (5, 5)}
+
+    def steps(*protocol):
+        rows = motivlab.run(Phased, Still, steps=100, protocol=protocol, subjects=1, workers=1).windows
+        return dict(zip(rows["window"], rows["steps"]))
+
+    assert steps() == {"early": 10, "most": 60, "late": 10}
+    assert steps(motivlab.Change(70, agent={"patience": 1}, name="calm")) == {
+        "early, baseline": 10,
+        "most, baseline": 60,
+        "baseline": 10,
+        "calm": 10,
+        "late, calm": 10,
+        "calm from 90": 10,
+    }
