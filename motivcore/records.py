@@ -16,6 +16,15 @@ _CACHE_LINE = 64
 NOTHING_SHARED = np.zeros(0)
 
 
+class Record(np.record):
+    """In NumPy's own record, a field with the name of one of its methods, such as `trace`, is hidden."""
+
+    def __getattribute__(self, name: str) -> Any:
+        if name != "dtype" and name in (self.dtype.fields or ()):
+            return self[name]
+        return super().__getattribute__(name)
+
+
 def layout(fields: Sequence[Field]) -> np.dtype[Any]:
     """Return a record type whose fields read as attributes, compiled or not."""
     kinds, offsets, end, widest = [], [], 0, 1
@@ -28,7 +37,7 @@ def layout(fields: Sequence[Field]) -> np.dtype[Any]:
         end, widest = offsets[-1] + kind.itemsize, max(widest, boundary)
     names, size = [field[0] for field in fields], end + -end % widest
     described: Any = {"names": names, "formats": kinds, "offsets": offsets, "itemsize": size}
-    return np.dtype((np.record, np.dtype(described, align=True)))
+    return np.dtype((Record, np.dtype(described, align=True)))
 
 
 # Envs and agents talk through this record alone.
