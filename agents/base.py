@@ -136,6 +136,11 @@ class Agent(_Declaring):
         # The spawn key parts this stream from that of an env reset with the same seed.
         return np.random.default_rng(np.random.SeedSequence(self.seed, spawn_key=(1,)))
 
+    def reseed(self, seed: int) -> None:
+        """Start the agent's random numbers anew."""
+        self.seed = checks.seed(seed)
+        vars(self).pop("rng", None)
+
     @abstractmethod
     def act(self, observation: Any) -> Any:
         """Return an action."""

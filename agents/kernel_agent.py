@@ -114,6 +114,10 @@ class KernelAgent(Agent):
         for name in self._parameters.keys() & vars(self).keys():
             self.memory[name] = vars(self)[name]
 
+    def reseed(self, seed: int) -> None:
+        super().reseed(seed)
+        self.memory["stream"] = streams.start(seed, streams.AGENT_ROLE)
+
     def _read(self, declared: Parameter) -> Any:
         value = self.memory[declared.name].item() if declared.changeable else super()._read(declared)
         return None if value is not None and math.isnan(value) else value  # NaN is how a record holds None

@@ -200,4 +200,11 @@ def description(task: Task, agent: Any) -> dict[str, Any]:
             for name, measure in described.items()
         },
         "events": events and events._asdict(),
+        "states": _span(task.env.observation_space),
+        "actions": _span(task.env.action_space),
     }
+
+
+def _span(space: gym.Space[Any]) -> list[int] | None:
+    """Return the first value of a discrete space, and the one after its last."""
+    return [int(space.start), int(space.start + space.n)] if isinstance(space, gym.spaces.Discrete) else None

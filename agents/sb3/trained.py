@@ -10,6 +10,7 @@ from gymnasium.spaces import Box, Dict, Discrete
 from agents.base import Agent, Env, Transition
 from agents.sb3 import algorithms, interface, private
 from motivcore.checks import InputError
+from motivcore.tasks import TRIAL_ENDED
 
 
 class Frozen:
@@ -61,7 +62,8 @@ class FrozenAgent(Agent):
         return action
 
     def observe(self, transition: Transition) -> None:
-        if transition.terminated or transition.truncated:
+        # A recurrent policy remembers from one trial to the next, as it did in training.
+        if transition.truncated or (transition.terminated and not transition.info.get(TRIAL_ENDED)):
             self._state = None
 
     def predict(

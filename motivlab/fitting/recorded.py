@@ -48,6 +48,11 @@ class Recorded:
             return None
         return self._env
 
+    def spaces(self) -> list[range | None]:
+        """Return the states and the actions of the run's env, where every subject had the same."""
+        spans = map(self.result.settings["task"].get, ("states", "actions"))
+        return [range(*span) if span else None for span in spans]
+
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
         """Conditions reuse the subjects' numbers, so put the condition into each subject's name."""
         if not self.result.varied:

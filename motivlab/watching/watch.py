@@ -128,6 +128,7 @@ def _listed(subject: Any) -> list[int | str]:
 
 def _first_with(measures: Sequence[str], condition: Condition) -> dict[str, int]:
     """Return the first subject of which each yes-or-no measure holds."""
+    condition.check_draws(SEARCHED)
     found, size = dict[str, int](), 20 if condition.is_compiled else 1
     for first in range(0, SEARCHED, size):
         table = simulate(Job(condition, range(first, first + size)))["subjects"]

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import motivlab
-from agents import Agent
+from agents import Agent, parameter
 from gym_vigor.env import FreeOperantEnv
 from motivcore.tasks import Measure
 from motivlab import Change
@@ -163,3 +163,30 @@ def test_a_time_price_is_no_part_of_the_measured_reward(is_wrapped):
     cost = 0.2 / np.geomspace(0.05, 60, 16)[1]  # of repeating a press; the first is a switch, at 5 times that
     assert dear["total_reward"].item() == pytest.approx(-dear["steps"].item() * (0.1 + cost) - 4 * cost)
     assert dear["total_reward"].item() == pytest.approx(free["total_reward"].item())
+
+
+class Sticks(Agent):
+    """Takes action 1 with probability 1 - epsilon, and otherwise any. Its table is in the class's body."""
+
+    epsilon: float = parameter(default=0.1, low=0, high=1, free=True)
+    seen = []  # noqa: RUF012
+
+    def action_probabilities(self, observation):
+        assert len(self.seen) <= 12
+        count = self.action_space.n
+        return self.epsilon / count + (1 - self.epsilon) * (np.arange(count) == 1)
+
+    def act(self, observation):
+        return 1 if len(self.seen) % 4 else 0
+
+    def observe(self, transition):
+        self.seen.append(transition.action)
+
+
+def test_a_fit_knows_the_actions_that_nobody_took_in_a_users_env():
+    class Wide(Metronome):
+        action_space = gym.spaces.Discrete(5)
+
+    found = motivlab.fit(motivlab.run(Wide, Sticks, subjects=1, record=True), Sticks, workers=1)
+    # A quarter of the choices are not action 1, as four fifths of the random ones aren't.
+    assert found.subjects["epsilon_best"].item() == pytest.approx(0.25 * 5 / 4, abs=1e-3)

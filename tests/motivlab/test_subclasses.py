@@ -172,3 +172,11 @@ def test_a_subclasss_own_attributes_are_saved_or_refused(tmp_path):
     with pytest.raises(ValueError, match=r"Keeper\.helper can't be saved"):
         agent.save(file)
     assert agents.load(file, short()).total == 30
+
+
+@pytest.mark.parametrize("base", [Lazy, QLearningAgent])
+def test_runs_repeat_even_if_a_constructor_keeps_its_seed_to_itself(base, assert_same):
+    forgetful = type(
+        "Forgetful", (base,), {"__init__": lambda self, env, seed=None: base.__init__(self, env)}
+    )
+    assert_same(*(motivlab.run(short, each, subjects=3, record=True) for each in (forgetful, base)))

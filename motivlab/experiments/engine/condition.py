@@ -121,7 +121,10 @@ class Condition:
 
     def make_agent(self, env: Env, subject: Subject) -> Agent:
         params = self.agent_kwargs | subject.agent_draws
-        return registry.make_seeded(self.agent, env, subject.agent_seed, params)
+        agent = registry.make_seeded(self.agent, env, subject.agent_seed, params)
+        if getattr(agent, "seed", 0) is None and self.agent is type(agent):  # it didn't pass the seed on
+            agent.reseed(subject.agent_seed)
+        return agent
 
     @contextlib.contextmanager
     def opened(self, subject: Subject) -> Iterator[tuple[Env, Agent]]:
@@ -204,7 +207,14 @@ def description(cells: Sequence[Cell]) -> dict[str, Any]:
     """Join what the env and the agent of each cell declare about their measures."""
     found = [cell.condition.description for cell in cells]
     lists = "headline", "agent_headline"
+    # A drawn env may have other spaces for each subject.
+    is_drawn = any(cell.condition.env_is_drawn for cell in cells)
     return found[0] | {
+        **{
+            key: None
+            for key in ("states", "actions")
+            if is_drawn or any(e[key] != found[0][key] for e in found)
+        },
         **{key: list(dict.fromkeys(name for each in found for name in each[key])) for key in lists},
         "measures": {name: measure for each in found for name, measure in each["measures"].items()},
     }

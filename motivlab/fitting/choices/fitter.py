@@ -51,8 +51,11 @@ class ChoiceFitter:
         run = data if isinstance(data, Recorded) else None
         table = data.named(data.result.steps) if isinstance(data, Recorded) else data
         states, actions = spaces.as_labels(states), spaces.as_labels(actions)
-        if run and env is None and states is None and actions is None and (env := run.env()):
-            env_kwargs = run.env_options | dict(env_kwargs or {})
+        if run and env is None and states is None and actions is None:
+            if env := run.env():
+                env_kwargs = run.env_options | dict(env_kwargs or {})
+            else:  # an action that nobody took was still there to take
+                states, actions = run.spaces()
         if task := table.attrs.get("task"):  # read_trials has put the table into the env's own numbers
             if not (missed is None and states is None and actions is None):
                 raise InputError("read_trials has recoded this table; give missed and your own codes to it")

@@ -100,7 +100,7 @@ class Likelihood:
     def build(self, candidate: Floats, path: int = 0) -> Agent:
         values = {**self.fixed, **self.named(candidate)}
         own = {name: self.unit.for_agent(name, each) for name, each in values.items()}
-        return registry.make(self.maker, self.env, **own, seed=self._seeds[path])
+        return registry.with_own_tables(registry.make(self.maker, self.env, **own, seed=self._seeds[path]))
 
     def scorer(self, history: History, pulse: replay.Pulse = lambda: None) -> Scorer:
         """Where sessions start afresh, each has an agent of its own, with the same parameters."""
