@@ -24,6 +24,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 OWN_PACKAGES = ("agents", "gym_addiction", "gym_vigor", "motivcore", "motivlab")
 _IMPORT = re.compile(r"^from ([\w.]+) import (?:\(([^)]*)\)|(.*))", re.MULTILINE)
 _compiling = threading.RLock()
+_TUPLE_TYPES: dict[tuple[tuple[int, ...], type], Any] = {}
 
 LINKED: Any = None  # see `linked`
 Parts = tuple[tuple[str, "Kernel", tuple[Any, ...]], ...]
@@ -52,7 +53,7 @@ class Kernel:
         self.__doc__, self.__module__ = function.__doc__, function.__module__
         # Users' kernels may freeze globals that differ between runs, so only ours are cached.
         self._sources = _source_digest(function.__module__) if _is_ours(function.__module__) else None
-        self._versions: dict[tuple[Any, ...], _Version] = {}
+        self._versions: dict[tuple[Any, ...], tuple[_Version, Any, Parts]] = {}
 
     def __call__(self, *arguments: Any) -> Any:
         return self.bind(*arguments)(*arguments)
@@ -68,12 +69,13 @@ class Kernel:
         return self._version(_types(arguments), brief=brief).entry
 
     def _version(self, signature: tuple[Any, ...], parts: Parts = (), *, brief: bool = False) -> _Version:
-        key = signature, parts, brief
+        # Numba's types are slow to hash. Equal ones are one object, which the version keeps alive.
+        key = _ids(signature), tuple((name, each, _ids(kinds)) for name, each, kinds in parts), brief
         if key not in self._versions:
             with _compiling:
                 if key not in self._versions:
-                    self._versions[key] = self._compile(*key)
-        return self._versions[key]
+                    self._versions[key] = self._compile(signature, parts, brief), signature, parts
+        return self._versions[key][0]
 
     def _compile(self, signature: tuple[Any, ...], parts: Parts, brief: bool) -> _Version:
         source, called = self.function, {name: each._callee(kinds) for name, each, kinds in parts}
@@ -124,11 +126,15 @@ def type_of(value: Any) -> Any:
     if getattr(value, "ndim", 0) and value.flags.c_contiguous:
         return _array_type(value.dtype, value.ndim, value.flags.writeable)
     if isinstance(value, tuple):
-        return _tuple_type(tuple(map(type_of, value)), type(value))
+        kinds = _types(value)
+        if (key := (_ids(kinds), type(value))) not in _TUPLE_TYPES:
+            _TUPLE_TYPES[key] = numba.types.BaseTuple.from_types(kinds, type(value))
+        return _TUPLE_TYPES[key]
     return numba.typeof(value)
 
 
-_tuple_type = functools.cache(numba.types.BaseTuple.from_types)
+def _ids(kinds: Sequence[Any]) -> tuple[int, ...]:
+    return tuple(map(id, kinds))
 
 
 @functools.cache

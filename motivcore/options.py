@@ -64,7 +64,8 @@ def with_options(*attributes: str) -> Callable[[Class], Class]:
                 options.setdefault(name, own)
             build(env, **options)
             env._made_with = {name: options.get(name, defaults[name]) for name in guarded}
-            for name in vars(env).keys() & guarded:  # set before `super().__init__`
+            # Set before `super().__init__`. Asking for `vars` slows every later step, so ours never do.
+            for name in vars(env).keys() & guarded if type(env) is not cls else ():
                 setattr(env, name, vars(env)[name])
 
         cls.__init__ = initialise

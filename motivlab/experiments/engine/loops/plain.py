@@ -9,6 +9,7 @@ import numpy as np
 
 from agents.base import Agent, Transition
 from motivcore.checks import InputError
+from motivcore.kernels import is_batched
 from motivcore.tasks import TRIAL_ENDED, Task
 from motivlab.experiments.engine.loops import infos
 from motivlab.experiments.engine.loops.tally import ENTRY, Chunk
@@ -55,6 +56,7 @@ class PlainLoop:
         act, observe, step, inf = agent.act, agent.observe, self._task.env.step, math.inf
         note, note_time, build = self._pending.append, self._times.append, tuple.__new__
         before, ended, away = len(self._pending), False, self._task.time_away
+        may_reuse = not is_batched(step)
         try:
             for _ in range(int(count)):
                 if internals:
@@ -67,8 +69,9 @@ class PlainLoop:
                         f"At step {self.step + len(self._pending) - before}{self._whose} the env gave the "
                         f"reward {reward} and the duration {duration}; both must be finite, and time go on"
                     )
-                # A copy, since an env may hand out one dict again and again.
-                seen = observation, action, reward, after, terminated, truncated, {**info}
+                if may_reuse:  # an env may hand out one dict again and again
+                    info = {**info}
+                seen = observation, action, reward, after, terminated, truncated, info
                 transition = build(Transition, seen)
                 if info.get(TRIAL_ENDED):
                     observe(build(Transition, (*seen[:4], True, *seen[5:])))
