@@ -16,7 +16,7 @@ _CACHE_LINE = 64
 NOTHING_SHARED = np.zeros(0)
 
 
-class Record(np.record):
+class Record(np.record):  # type: ignore[misc]
     """In NumPy's own record, a field with the name of one of its methods, such as `trace`, is hidden."""
 
     def __getattribute__(self, name: str) -> Any:
