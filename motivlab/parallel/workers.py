@@ -6,7 +6,9 @@ Each function here takes `work(item, pulse)` and yields `(index, result)` as ite
 
 import contextlib
 import os
+import pickle
 import signal
+import sys
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
@@ -73,7 +75,24 @@ def in_threads(work: Work, items: Sequence[Any], workers: int, watch: Watch = _i
 
 
 def in_processes(work: Work, items: Sequence[Any], workers: int, watch: Watch = _ignore) -> Finished:
-    """For plain Python. Processes take a second to start, so short work is done without them.
+    """For plain Python. Work that other processes can't be sent, or can't import, is done in this one."""
+    from joblib.externals.loky import BrokenProcessPool
+
+    left = dict(enumerate(items))
+    try:
+        with contextlib.closing(_here_and_then_in_a_pool(work, items, workers, watch)) as finished:
+            for index, result in finished:
+                del left[index]
+                yield index, result
+    except (BrokenProcessPool, pickle.PicklingError) as error:
+        if type(error) not in (BrokenProcessPool, pickle.PicklingError):
+            raise  # a worker died, as this process would
+        print("Other processes can't load your code or its arguments, so one core is used.", file=sys.stderr)
+        yield from ((index, work(item, watch)) for index, item in left.items())
+
+
+def _here_and_then_in_a_pool(work: Work, items: Sequence[Any], workers: int, watch: Watch) -> Finished:
+    """Processes take a second to start, so short work is done without them.
 
     Longer work gets them while this process finishes the item that it has begun.
     """

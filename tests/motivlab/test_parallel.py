@@ -3,6 +3,7 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import ProcessPoolExecutor
 
@@ -116,3 +117,19 @@ def test_a_title_on_a_terminal_stays_text(monkeypatch, capsys):
     bar.update(1)
     bar.close()
     assert "q[/fixed]" in capsys.readouterr().err
+
+
+def doubled(item, pulse):
+    """Other processes can't import this file, which pytest has loaded by its path."""
+    return 2 * item[0]
+
+
+@pytest.mark.parametrize("extra", [None, threading.Lock()], ids=["unimportable", "unpicklable"])
+def test_work_that_other_processes_cannot_load_is_done_here(extra, monkeypatch, capsys, tmp_path):
+    monkeypatch.setattr(workers, "_PATIENCE", -1)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(doubled, "__module__", "nowhere")
+    monkeypatch.setitem(sys.modules, "nowhere", sys.modules[__name__])
+    found = list(workers.in_processes(doubled, [(number, extra) for number in range(5)], 2))
+    assert sorted(found) == [(number, 2 * number) for number in range(5)]
+    assert "one core" in capsys.readouterr().err
