@@ -33,7 +33,7 @@ class _Option:
                 "env_kwargs or super().__init__, or in mid-run to configure or a Change. A value of your "
                 "own needs another name"
             )
-        vars(env)[self.name] = value
+        vars(env)[self.name], env._has_set_options = value, True
 
 
 def with_options(*attributes: str) -> Callable[[Class], Class]:
@@ -64,8 +64,8 @@ def with_options(*attributes: str) -> Callable[[Class], Class]:
                 options.setdefault(name, own)
             build(env, **options)
             env._made_with = {name: options.get(name, defaults[name]) for name in guarded}
-            # Set before `super().__init__`. Asking for `vars` slows every later step, so ours never do.
-            for name in vars(env).keys() & guarded if type(env) is not cls else ():
+            # Set before `super().__init__`. Asking for `vars` slows every later step, so only then.
+            for name in vars(env).keys() & guarded if hasattr(env, "_has_set_options") else ():
                 setattr(env, name, vars(env)[name])
 
         cls.__init__ = initialise
