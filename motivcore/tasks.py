@@ -143,7 +143,8 @@ class Task:
 
     def phase_windows(self) -> dict[str, tuple[float, float]]:
         """Return the stretches of an episode that are measured apart by default."""
-        return dict(self.hook("phase_windows", dict)())
+        windows = self.hook("phase_windows", {})
+        return dict(windows() if callable(windows) else windows)
 
     def facts(self, agent: Any) -> dict[str, Any]:
         """Return yes-or-no facts about the task that belong beside this agent's results."""

@@ -72,8 +72,6 @@ def _remarks(cells: Sequence[Cell], result: Result) -> Iterator[str]:
     is_timed = "duration" in result.subjects
     if (first := cells[0].condition).beneath_wrappers:
         yield f"{first.beneath_wrappers} are the env's own, beneath {', '.join(first.wrappers)}."
-    if names := ", ".join(first.facts_without_step):
-        yield f"{names} comes from the env's table, and leaves out whatever your own step() changes."
     clocks = result.subjects["duration" if is_timed else "steps"] + result.subjects.get("time_away", 0)
     ends = clocks.to_numpy().reshape(len(cells), -1)
     missed = Counter[float]()

@@ -62,11 +62,11 @@ def test_a_property_is_refused():
         Tolerant()
 
 
-def test_facts_are_said_to_leave_out_an_overridden_step():
+def test_no_fact_is_stated_of_a_table_that_an_overridden_step_may_not_follow():
     class Doubled(AddictionLinearEnv):
         def step(self, action):
             state, reward, *rest = super().step(action)
             return state, 2 * reward, *rest
 
-    notes = motivlab.run(Doubled, "random", subjects=1, steps=5, workers=1).notes
-    assert any(each.startswith("drug_optimal comes from the env's table") for each in notes)
+    stock, own = (motivlab.run(each, "random", subjects=1, steps=5) for each in (AddictionLinearEnv, Doubled))
+    assert ("drug_optimal" in stock.subjects, "drug_optimal" in own.subjects) == (True, False)

@@ -121,6 +121,8 @@ def test_an_env_that_reports_durations_has_its_windows_on_that_clock():
         ({"measures": lambda self, totals: {"x": totals["beat"].sum()}}, {}, "element by element"),
         ({"measures": lambda self, totals: {"steps": totals["beat"]}}, {}, "'steps', which results have"),
         ({}, {"env_kwargs": {"pay": float("nan")}}, "step 0 of subject 0 the env gave the reward nan"),
+        ({"measures": lambda self, totals: None}, {}, "must return a dict"),
+        ({"reset": lambda self, seed=None: 0}, {}, "must return .observation, info."),
         ({"more": lambda self: {"duration": -1}}, {}, "duration -1"),
     ],
 )

@@ -10,7 +10,7 @@ from gym_addiction.mazes.phases import numbered
 from motivcore import records
 from motivcore.checks import InputError
 from motivcore.env import DiscreteKernelEnv
-from motivcore.kernels import EnvKernels
+from motivcore.kernels import EnvKernels, is_batched
 from motivcore.mdp.table import GymTable, Table
 from motivcore.tasks import Columns, Totals
 
@@ -106,7 +106,7 @@ class TableEnv(DiscreteKernelEnv):
         return measures.measures(totals, self.info_flags)
 
     def facts(self, agent: Any) -> dict[str, Any]:
-        if DOSE not in self.info_flags:
+        if DOSE not in self.info_flags or not is_batched(self.step):  # a subclass may pay other rewards
             return {}
         discount = getattr(agent, "discount", None)
         discount = PAPER_DISCOUNT if discount is None else discount

@@ -150,9 +150,6 @@ class Condition:
             self.beneath_wrappers = (
                 "Rewards and events" if is_priced else "Events and the facts about the task"
             )
-        # A subclass's own step may pay other rewards than the tables from which its facts are worked out.
-        is_bypassed = task.hook("kernels") and not is_batched(task.env.unwrapped.step)
-        self.facts_without_step = list(task.facts(agent)) if is_bypassed else []
         self.description = tasks.description(task, agent)
         self.counts_steps = timeline.steps is not None
         self.is_finite = self.counts_steps or timeline.duration < math.inf

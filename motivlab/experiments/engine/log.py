@@ -82,6 +82,8 @@ class Log:
         if self._task.measures is None:
             return {}
         found, shape = self._task.measures(totals), totals["steps"].shape
+        if not hasattr(found, "items"):
+            raise InputError(f"measures must return a dict of columns; got {type(found).__name__}")
         for name, values in found.items():
             if name in taken:
                 raise InputError(f"measures gives a column {name!r}, which results have already; rename it")

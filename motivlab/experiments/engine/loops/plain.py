@@ -34,7 +34,12 @@ class PlainLoop:
         self._task, self._agent, self._limit, self._internals = task, agent, steps, list(internals)
         if seed is not None and isinstance(inner := getattr(task.env, "unwrapped", None), gym.Env):
             gym.Env.reset(inner, seed=seed)  # seeds `np_random`, in case the env's own `reset` forgets to
-        self._observation, _ = task.env.reset(seed=seed)
+        first = task.env.reset(seed=seed)
+        if not (isinstance(first, tuple) and len(first) == 2):
+            raise InputError(
+                f"An env's reset must return (observation, info), as in Gymnasium; got {first!r:.60}"
+            )
+        self._observation = first[0]
         self.step, self.clock, self.is_over, self.is_timed = 0, 0.0, False, False
         self._episode = 0
         self._pending: list[Transition] = []
