@@ -16,7 +16,7 @@ from motivcore.jit import kernel
 from motivcore.kernels import AgentKernels, batched
 from motivcore.mdp.solver import Policy, best_rate_policy
 from motivcore.mdp.table import Table, checked_row, row_of, staying
-from motivcore.tasks import TRIAL_ENDED, Measure, Task
+from motivcore.tasks import Measure, Task
 
 _ROWS_A_STEP = 256  # a larger P is compared whole only every few steps
 
@@ -149,7 +149,7 @@ class OptimalTableAgent(Agent):
         rows = self._P[state][action], list(_frozen(row_of(self._owner.P, state, action)))
         if not self.contradiction and (cause := self._audit.check(transition, *rows)):
             self.contradiction = f"at step {self._age} of an episode, {cause}"
-        has_ended = transition.terminated and not transition.info.get(TRIAL_ENDED)
+        has_ended = transition.terminated and not transition.trial_ended
         self._age = 0 if has_ended or transition.truncated else self._age + 1
         self._is_new = self._age == 0
 

@@ -5,7 +5,6 @@ from collections import Counter, defaultdict
 from typing import Any
 
 from agents.base import Transition
-from motivcore.tasks import TRIAL_ENDED
 
 _EVIDENCE = math.log(1e12)  # a true row is rejected with a probability under 1e-12, however long the run
 
@@ -48,5 +47,5 @@ def _matching(row: list[Any], step: Transition) -> tuple[Any, ...]:
         if each[0] > 0
         and each[1] == step.next_observation
         and math.isclose(each[2], step.reward, rel_tol=1e-6)
-        and (bool(each[3]) == bool(step.terminated) or step.info.get(TRIAL_ENDED))
+        and (bool(each[3]) == bool(step.terminated) or step.trial_ended)
     )

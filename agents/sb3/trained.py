@@ -10,7 +10,6 @@ from gymnasium.spaces import Box, Dict, Discrete
 from agents.base import Agent, Env, Transition
 from agents.sb3 import algorithms, interface, private
 from motivcore.checks import InputError
-from motivcore.tasks import TRIAL_ENDED
 
 
 class Frozen:
@@ -63,7 +62,7 @@ class FrozenAgent(Agent):
 
     def observe(self, transition: Transition) -> None:
         # A recurrent policy remembers from one trial to the next, as it did in training.
-        if transition.truncated or (transition.terminated and not transition.info.get(TRIAL_ENDED)):
+        if transition.truncated or (transition.terminated and not transition.trial_ended):
             self._state = None
 
     def predict(

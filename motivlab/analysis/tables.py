@@ -54,14 +54,14 @@ def _cell(value: Any) -> str:
     return str(value)
 
 
-def show(table: pd.DataFrame, title: str | None = None, *, lines: bool = False) -> None:
-    """Print a table: as Markdown or, for long texts, with `lines` between its rows."""
+def show(table: pd.DataFrame, title: str | None = None) -> None:
+    """Print a table as Markdown."""
     console = Console()
     if not console.is_terminal:
-        console.width = 120 if lines else 10_000
+        console.width = 10_000
     if title:
         console.print(Text(title))
-    shown = Table(box=box.SQUARE if lines else box.MARKDOWN, show_lines=lines)
+    shown = Table(box=box.MARKDOWN)
     for name in table.columns:
         shown.add_column(Text(str(name)), overflow="fold")
     for row in table.itertuples(index=False):

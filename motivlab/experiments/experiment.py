@@ -44,13 +44,14 @@ def run_conditions(
     parts: dict[tuple[int, int], Tables] = {}
     with contextlib.ExitStack() as stack:
         folder = None if out is None else stack.enter_context(Folder(Path(out), cells, settings))
-        share = workers / len(cells) if executor is None else max(workers, 8) / len(cells)
+        at_once = workers if executor is None else max(workers, 8)
+        share = at_once / len(cells)
         todo: list[tuple[int, Job]] = []
         for index, cell in enumerate(cells):
             found, missing = folder.recall(index, subjects) if folder else ({}, [range(subjects)])
             parts |= {(index, start): tables for start, tables in found.items()}
             todo += [(index, job) for gap in missing for job in split(cell.condition, gap, share)]
-        bundles = bundled([job for _, job in todo], workers if executor is None else max(workers, 8))
+        bundles = bundled([job for _, job in todo], at_once)
         finished = _finish([job for _, job in bundles], workers, executor, progress)
         for number, tables in stack.enter_context(contextlib.closing(finished)):
             places = bundles[number][0]
