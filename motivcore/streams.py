@@ -13,6 +13,7 @@ ENV_ROLE = 0x243F6A8885A308D3
 AGENT_ROLE = 0x13198A2E03707344
 
 _INCREMENT = np.uint64(0x9E3779B97F4A7C15)
+_HALF, _LOW_HALF = np.uint64(32), np.uint64(2**32 - 1)
 
 
 def _scramble(bits: Any) -> Any:
@@ -44,6 +45,14 @@ def below(subject: Any, count: int) -> int:
 
 
 @rule
+def below_and_uniform(subject: Any, count: int) -> tuple[Any, float]:
+    """Draw `below` and `uniform` at once, from 32 bits each."""
+    subject.stream += _INCREMENT
+    bits = _scrambled(subject.stream)
+    return (bits >> _HALF) * np.uint64(count) >> _HALF, np.int64(bits & _LOW_HALF) * 2.0**-32
+
+
+@rule
 def weighted(subject: Any, weights: Any, count: int, total: float) -> int:
     """Draw one of the first `count` places in proportion to its weight. Their weights add up to `total`."""
     left, place = total * uniform(subject), 0
@@ -65,8 +74,8 @@ def _in_disc(subject: Any) -> tuple[float, float, float]:
     while True:
         subject.stream += _INCREMENT
         bits = _scrambled(subject.stream)
-        x = (float(np.int64(bits >> np.uint64(32))) + 0.5) * 2.0**-31 - 1
-        y = (float(np.int64(bits & np.uint64(0xFFFFFFFF))) + 0.5) * 2.0**-31 - 1
+        x = (float(np.int64(bits >> _HALF)) + 0.5) * 2.0**-31 - 1
+        y = (float(np.int64(bits & _LOW_HALF)) + 0.5) * 2.0**-31 - 1
         if x * x + y * y < 1:
             return x, y, x * x + y * y
 

@@ -2,8 +2,8 @@
 
 `_draw_by_softmax` does just that, but must weigh every state. `_draw_by_rejection` gives the same
 distribution in a time that doesn't grow with the world. Each state has a slot of length 1, filled as far as
-its weight; what doesn't fit, its *excess*, is laid after the slots. A random point that falls on a filled
-part draws that state, and any other is thrown away.
+its weight. What doesn't fit, its *excess*, goes into a pool, of which an equal part is laid after each slot.
+A random place in a random slot draws the state whose weight or excess lies there, or else is thrown away.
 
 A state is *fresh* until it is first drawn, and *stale* while its backup could change something. Drawing a
 state that isn't stale only uses up budget.
@@ -16,7 +16,7 @@ import numpy as np
 
 from motivcore import records
 from motivcore.jit import rule
-from motivcore.streams import uniform, weighted
+from motivcore.streams import below_and_uniform, weighted
 
 NO_STATE = np.uint32(2**32 - 1)
 # Rejection is used while the log of the total weight is between these. Below, nearly all points would be
@@ -34,10 +34,12 @@ def fields(states: int) -> list[records.Field]:
         ("overflowed", "u4", (states + 1,)),  # the states that have had an excess in this plan
         ("has_overflowed", "u1", (states,)),
         ("n_overflowed", "i8"),
-        ("total_length", "f8"),  # of all slots and excesses
+        ("total_excess", "f8"),
+        ("state_share", "f8"),  # 1 / the number of states
         ("priority_scale", "f8"),  # 1 / temperature
         ("least_weight", "f8"),  # at H = 0
-        ("next_uniform", "f8"),  # drawn a turn ahead, so that the CPU needn't wait for it
+        ("next_slot", "u8"),  # this and the next are drawn a turn ahead, so that the CPU needn't wait
+        ("next_uniform", "f8"),
         ("needs_softmax", "?"),
         ("softmax_weights", "f8", (states,)),
     ]
@@ -61,15 +63,16 @@ def reset_priorities(agent: Any, temperature: float, is_stale: Any) -> None:
     for state in range(len(agent.is_fresh)):
         agent.is_fresh[state], agent.raised_to[state], agent.stale_bound[state] = True, 0.0, is_stale[state]
         agent.excess[state], agent.has_overflowed[state] = 0.0, False
-    agent.n_overflowed, agent.total_length, agent.needs_softmax = 0, agent.n_states, False
-    agent.priority_scale, agent.next_uniform = 1 / temperature, uniform(agent)
+    agent.n_overflowed, agent.total_excess, agent.needs_softmax = 0, 0.0, False
+    agent.priority_scale, agent.state_share = 1 / temperature, 1 / agent.n_states
+    agent.next_slot, agent.next_uniform = below_and_uniform(agent, agent.n_states)
     agent.least_weight = math.exp(_log_weight(agent, 0.0))
 
 
 @rule
 def zero_priority(agent: Any, state: int) -> None:
     """H(s) = 0."""
-    agent.total_length -= agent.excess[state]
+    agent.total_excess -= agent.excess[state]
     agent.is_fresh[state] = False
     agent.raised_to[state] = agent.stale_bound[state] = agent.excess[state] = 0.0
 
@@ -91,7 +94,7 @@ def raise_priority(agent: Any, state: int, priority: float) -> None:
 def _set_excess(agent: Any, state: int, excess: float) -> None:
     agent.overflowed[np.uint32(agent.n_overflowed)] = state
     agent.n_overflowed += not agent.has_overflowed[state]
-    agent.total_length += excess - agent.excess[state]
+    agent.total_excess += excess - agent.excess[state]
     agent.excess[state], agent.has_overflowed[state] = excess, True
 
 
@@ -120,13 +123,12 @@ def _draw_by_softmax(agent: Any) -> Any:
 @rule
 def _draw_by_rejection(agent: Any, budget: int) -> tuple[Any, int]:
     """Draw until a stale state comes up, or for so long that softmax may be quicker."""
-    n_states, least, length = float(agent.n_states), agent.least_weight, agent.total_length
+    least, length = agent.least_weight, 1 + agent.total_excess * agent.state_share
     for _ in range(8 * agent.n_states + 64):
-        point, agent.next_uniform = agent.next_uniform * length, uniform(agent)
-        if point >= n_states:
-            return _owner_of_excess(agent, point - n_states), budget - 1
-        state = np.uint32(point)
-        place = point - state
+        state, place = np.uint32(agent.next_slot), agent.next_uniform * length
+        agent.next_slot, agent.next_uniform = below_and_uniform(agent, agent.n_states)
+        if place >= 1:
+            return _owner_of_excess(agent, (place - 1) * agent.n_states), budget - 1
         if place < agent.stale_bound[state]:
             if _is_filled(agent, state, place):
                 return state, budget - 1
@@ -159,7 +161,8 @@ def _weight_bound(agent: Any, priority: float) -> Any:
 
 @rule
 def _is_filled(agent: Any, state: Any, place: float) -> Any:
-    """Whether place < weight. The series' first two terms are too low, and spare most calls of exp."""
-    priority, least = agent.raised_to[state], agent.least_weight
-    surely = agent.is_fresh[state] + least + priority * (least * agent.priority_scale)
+    """Whether place < weight. The series' first three terms are too low, and spare most calls of exp."""
+    priority = agent.raised_to[state]
+    power = priority * agent.priority_scale
+    surely = agent.is_fresh[state] + agent.least_weight * (1 + power + power * power / 2)
     return place < surely or place < math.exp(_log_weight(agent, priority))
