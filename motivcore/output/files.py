@@ -67,6 +67,10 @@ class Output:
             # Until the move, either version is ours, so a crash here can't disown the file.
             self._note(name, [each for each in (file, scratch) if each.exists()])
 
+    def write(self, name: str, content: bytes) -> None:
+        with self.writing(name) as scratch:
+            scratch.write_bytes(content)
+
     def may_write(self, name: str) -> bool:
         file, noted = self.folder / name, self._checksums(name)
         if not os.path.lexists(file):

@@ -9,6 +9,7 @@ from agents.registry import Maker
 from motivcore import checks
 from motivlab.analysis.results import Result
 from motivlab.experiments import scoring
+from motivlab.experiments.draws import MAX_SUBJECTS
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.condition import Cell, Condition
 from motivlab.experiments.experiment import run_conditions
@@ -51,7 +52,7 @@ def compare(
     gives them names. The other arguments are those of `run`.
     """
     checks.options("argument of compare", Condition, options, skip=2)
-    entrants = named(agents)
+    entrants, subjects = named(agents), checks.integer("subjects", subjects, 1, MAX_SUBJECTS)
     shared = options.pop("agent_kwargs", None) or {}
     floor = Condition(env, "random", **options | scoring.BARE)
     if floor.is_finite:

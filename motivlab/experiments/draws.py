@@ -1,7 +1,7 @@
-"""What differs between subjects: their seeds, and parameters drawn for each."""
+"""What differs between subjects: their numbers, their seeds, and parameters drawn for each."""
 
 import zlib
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,8 +11,30 @@ from numpy.typing import NDArray
 from motivcore import checks, streams
 
 KINDS = ("uniform", "loguniform", "normal", "integers", "choice")
+MAX_SUBJECTS = 10**9
+MAX_LISTED = 10**6
 
 Numbers = range | NDArray[np.int64]  # of subjects
+
+
+def subject_numbers(subjects: Any) -> Numbers:
+    """Return the numbers, in order, of so many subjects or of those listed."""
+    if isinstance(subjects, str) or not (np.iterable(subjects) and isinstance(subjects, Sized)):
+        return range(checks.integer("subjects", subjects, 1, MAX_SUBJECTS))
+    checks.integer("The number of listed subjects", len(subjects), 0, MAX_LISTED)
+    numbers = sorted(checks.integer("A subject's number", each, 0, MAX_SUBJECTS) for each in subjects)
+    if not numbers or len(set(numbers)) < len(numbers):
+        raise checks.InputError(f"subjects must list a number or more, and none twice; got {numbers!r:.80}")
+    return np.array(numbers)
+
+
+def consecutive(numbers: Numbers) -> list[range]:
+    """Cut ordered numbers wherever one is skipped."""
+    if isinstance(numbers, range):
+        return [numbers]
+    return [
+        range(each[0], each[-1] + 1) for each in np.split(numbers, np.flatnonzero(np.diff(numbers) > 1) + 1)
+    ]
 
 
 def subject_seeds(seed: int, purpose: str, subjects: Numbers) -> NDArray[np.uint32]:
@@ -61,7 +83,7 @@ class Draw:
         return first + (second - first) * quantiles
 
 
-def drawn_values(prefix: str, given: Mapping[str, Any], seed: int, subjects: range) -> dict[str, list[Any]]:
+def drawn_values(prefix: str, given: Mapping[str, Any], seed: int, subjects: Numbers) -> dict[str, list[Any]]:
     """Draw each parameter that is given as a distribution, for each subject."""
     drawn = {}
     for name, distribution in given.items():

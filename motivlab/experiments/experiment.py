@@ -2,7 +2,7 @@
 
 import contextlib
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +10,7 @@ from motivcore import checks
 from motivlab.analysis.columns import Tables
 from motivlab.analysis.results import Result, assemble
 from motivlab.experiments.cluster import on_executor
+from motivlab.experiments.draws import consecutive, subject_numbers
 from motivlab.experiments.engine import memory
 from motivlab.experiments.engine.condition import Cell, description
 from motivlab.experiments.engine.jobs import Job, bundled, divided, simulate, split
@@ -18,12 +19,10 @@ from motivlab.experiments.storage.folder import Folder
 from motivlab.parallel import workers as pools
 from motivlab.parallel.progress import Progress
 
-MAX_SUBJECTS = 10**9
-
 
 def run_conditions(
     cells: Sequence[Cell],
-    subjects: int,
+    subjects: int | Collection[int],
     *,
     workers: int | None = None,
     out: str | Path | None = None,
@@ -35,10 +34,13 @@ def run_conditions(
 
     `amend` adds to the result before it is saved. It also gets the result of all that `out` then holds.
     """
-    subjects, workers = checks.integer("subjects", subjects, 1, MAX_SUBJECTS), pools.count(workers)
+    numbers, workers = subject_numbers(subjects), pools.count(workers)
+    subjects, stretches = len(numbers), consecutive(numbers)
+    if out is not None and stretches != [range(subjects)]:
+        raise checks.InputError("A folder holds subjects from 0 on. Give subjects as a count, or give no out")
     memory.require_room([cell.condition for cell in cells], subjects, workers, streaming=out is not None)
     for cell in cells:
-        cell.condition.check_draws(subjects)
+        cell.condition.check_draws(numbers)
     labels = [cell.labels for cell in cells]
     settings = provenance.settings(cells) | {"subjects": subjects, "task": description(cells)}
     parts: dict[tuple[int, int], Tables] = {}
@@ -48,7 +50,7 @@ def run_conditions(
         share = at_once / len(cells)
         todo: list[tuple[int, Job]] = []
         for index, cell in enumerate(cells):
-            found, missing = folder.recall(index, subjects) if folder else ({}, [range(subjects)])
+            found, missing = folder.recall(index, subjects) if folder else ({}, stretches)
             parts |= {(index, start): tables for start, tables in found.items()}
             todo += [(index, job) for gap in missing for job in split(cell.condition, gap, share)]
         bundles = bundled([job for _, job in todo], at_once)

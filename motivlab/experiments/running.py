@@ -1,7 +1,7 @@
 """Running a population, or training one agent."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ def run(
     *,
     agent_kwargs: Mapping[str, Any] | None = None,
     env_kwargs: Mapping[str, Any] | None = None,
-    subjects: int = DEFAULT_SUBJECTS,
+    subjects: int | Collection[int] = DEFAULT_SUBJECTS,
     seed: int = 0,
     steps: int | None = None,
     protocol: Sequence[Change | Mapping[str, Any]] = (),
@@ -46,7 +46,7 @@ def run(
         agent: A name in the zoo, a class, a factory, or "module:Class" or "file.py:Class".
         agent_kwargs: The agent's parameters. A `Draw` or a SciPy distribution is drawn for each subject.
         env_kwargs: The env's options, likewise.
-        subjects: How many. Each one's run depends only on `seed` and its own number.
+        subjects: How many, or a list of their numbers. Each one's run depends only on `seed` and its number.
         seed: The seed of the whole run.
         steps: A budget that spans episodes. Without it a run is one episode.
         protocol: `Change`s to make in mid-run.

@@ -13,10 +13,11 @@ from agents.registry import Maker
 from motivcore import checks
 from motivlab.analysis.results import Result
 from motivlab.experiments.comparing import name_of
+from motivlab.experiments.draws import MAX_SUBJECTS
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.condition import Cell, Condition
 from motivlab.experiments.engine.memory import require_rows
-from motivlab.experiments.experiment import MAX_SUBJECTS, run_conditions
+from motivlab.experiments.experiment import run_conditions
 from motivlab.experiments.running import DEFAULT_SUBJECTS
 from motivlab.experiments.storage import provenance
 

@@ -4,11 +4,20 @@ import sys
 import time
 
 from rich.console import Console
+from rich.control import Control
 from rich.markup import escape
 from rich.progress import Progress as Bar
+from rich.segment import ControlType
 
 _QUIET_SECONDS = 1.5
 _SECONDS_A_LINE = 15.0
+
+
+def say(line: str) -> None:
+    """Print a line in place of any bar, which may be another process's and will be drawn again below."""
+    console = Console(stderr=True)
+    console.control(Control(ControlType.CARRIAGE_RETURN, (ControlType.ERASE_IN_LINE, 2)))
+    console.out(line, highlight=False)
 
 
 class Progress:

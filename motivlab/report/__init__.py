@@ -1,7 +1,5 @@
-"""Running studies and writing their report: one page, with a figure and tables for each study."""
+"""The report of some studies: one page, with a figure and tables for each study."""
 
-import sys
-import time
 from collections import Counter
 from collections.abc import Sequence
 from pathlib import Path
@@ -15,13 +13,8 @@ from motivlab.analysis.tables import write_csv
 from motivlab.parallel import workers
 from motivlab.report import pages
 from motivlab.report.earlier import CLAIMS, PAGE, QUICK_COLUMN, QUICK_NOTICE, EarlierReport
-from motivlab.studies.base import Collection, StudyResult, StudySettings
-
-
-class Part(NamedTuple):
-    name: str
-    collection: Collection
-    result: StudyResult
+from motivlab.report.parts import Part, run_studies
+from motivlab.studies.base import Collection, StudySettings
 
 
 class Report(NamedTuple):
@@ -38,8 +31,7 @@ def write(
     """
     checks.integer("seed", settings.seed, 0, 2**32 - 1)
     workers.count(settings.workers)
-    studies = [(name, each, study) for each in collections for name, study in each.studies.items()]
-    names = [name for name, _, _ in studies]
+    names = [name for each in collections for name in each.studies]
     earlier = EarlierReport(folder)
     while not earlier.is_covered_by(names, quick=settings.quick):
         folder /= "quick" if settings.quick and not earlier.is_quick else label
@@ -47,11 +39,7 @@ def write(
     earlier.adopt()
     output = Output(folder)
     output.claim(PAGE, CLAIMS, *(f"{name}.{kind}" for name in names for kind in ("csv", "png", "pdf")))
-    parts = []
-    for name, collection, study in studies:
-        began = time.monotonic()
-        parts.append(Part(name, collection, study(settings)))
-        print(f"{name}: {time.monotonic() - began:.1f} s", file=sys.stderr)
+    parts = run_studies(collections, settings)
     # Nothing is written until all has run, so a stopped run can't mix its files into an older report.
     written = _save(output, collections, parts, settings)
     output.remove(*set(earlier.files) - written)
@@ -96,10 +84,9 @@ def _save(
         return name
 
     images, pdfs, tables = {}, {}, {}
-    for name, _, result in parts:
-        notice = QUICK_NOTICE if settings.quick else None
-        images[name] = pages.write_figure(output, free(f"{name}.png"), result.figure, notice)
-        pdfs[name] = pages.write_pdf(output, free(f"{name}.pdf"), result.figure)
+    for name, result, png, pdf in parts:
+        images[name], pdfs[name] = pages.write_png(output, free(f"{name}.png"), png), free(f"{name}.pdf")
+        output.write(pdfs[name], pdf)
         own = {name: result.table} | {f"{name}-{more}": table for more, table in result.more_tables.items()}
         tables[name] = [save_table(f"{stem}.csv", table) for stem, table in own.items()]
     save_table(CLAIMS, claims(parts))

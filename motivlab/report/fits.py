@@ -8,7 +8,7 @@ import pandas as pd
 
 from motivcore.output.files import Output
 from motivlab.analysis.tables import write_csv
-from motivlab.report.pages import write_figure, write_page
+from motivlab.report.pages import as_png, write_page, write_png
 
 # By prefix: the page's title, the figure's, the tables that release 0.1.0 wrote, and those added since.
 _KINDS = {
@@ -53,7 +53,7 @@ class FitFolder:
             notes=found.notes,
             shown=shown,
             caption=self._caption,
-            image=write_figure(self.output, f"{self._prefix}.png", found.plot()),
+            image=write_png(self.output, f"{self._prefix}.png", as_png(found.plot())),
             files=list(self._files.values()),
             seed=seed,
         )

@@ -19,12 +19,11 @@ def write_page(output: Output, name: str, template: str, *, title: str, **values
         loader=jinja2.PackageLoader("motivlab.report", "."), autoescape=True, undefined=jinja2.StrictUndefined
     )
     text = templates.get_template(template).render(title=title, versions=versions(), **values)
-    with output.writing(name) as scratch:
-        scratch.write_text(text, encoding="utf-8")
+    output.write(name, text.encode())
 
 
-def write_figure(output: Output, name: str, figure: Figure, notice: str | None = None) -> str:
-    """Save a figure as the PNG file `name`, under any notice. Return it as the `src` of a page's image."""
+def as_png(figure: Figure, notice: str | None = None) -> bytes:
+    """Draw a figure for a page, under any notice."""
     png = io.BytesIO()
     if notice:
         figure.text(0.5, 1.0, notice, ha="center", va="bottom", color="#b03a00", weight="bold")
@@ -35,13 +34,17 @@ def write_figure(output: Output, name: str, figure: Figure, notice: str | None =
         bbox_inches="tight" if notice else None,
         metadata={"Warning": notice},
     )
-    with output.writing(name) as scratch:
-        scratch.write_bytes(png.getvalue())
-    return f"data:image/png;base64,{base64.b64encode(png.getvalue()).decode()}"
+    return png.getvalue()
 
 
-def write_pdf(output: Output, name: str, figure: Figure) -> str:
-    """Save a figure for a paper, and return the file's name. With no date, equal figures are equal files."""
-    with output.writing(name) as scratch:
-        figure.savefig(scratch, format="pdf", bbox_inches="tight", metadata={"CreationDate": None})
-    return name
+def as_pdf(figure: Figure) -> bytes:
+    """Draw a figure for a paper. With no date, equal figures are equal files."""
+    pdf = io.BytesIO()
+    figure.savefig(pdf, format="pdf", bbox_inches="tight", metadata={"CreationDate": None})
+    return pdf.getvalue()
+
+
+def write_png(output: Output, name: str, png: bytes) -> str:
+    """Save a picture as the file `name`, and return it as the `src` of a page's image."""
+    output.write(name, png)
+    return f"data:image/png;base64,{base64.b64encode(png).decode()}"

@@ -60,8 +60,8 @@ def write(card: Scorecard, folder: Path) -> Path:
 
     def image(phenomenon: str | None) -> str:
         (png, pdf), figure = _figure_files(phenomenon), card.plot(phenomenon)
-        pages.write_pdf(output, pdf, figure)
-        return pages.write_figure(output, png, figure)
+        output.write(pdf, pages.as_pdf(figure))
+        return pages.write_png(output, png, pages.as_png(figure))
 
     rows = [
         {

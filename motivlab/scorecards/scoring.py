@@ -63,7 +63,7 @@ def scorecard(
         conditions[name] = Condition(
             "SelfAdministration-v0", agent, agent_kwargs=own, env_kwargs={"days": every_day}, seed=seed
         )
-        conditions[name].check_draws(subjects)
+        conditions[name].check_draws(range(subjects))
     settings = Settings(list(entrants), chosen, subjects, checks.seed(seed), protocol)
     if out is not None:
         report.claim(Path(out), settings)

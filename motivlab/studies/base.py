@@ -56,6 +56,7 @@ class StudySettings:
     quick: bool = False
     seed: int = 0
     workers: int | None = None
+    progress: bool = True
 
     def size(self, full: int, quick: int) -> int:
         return quick if self.quick else full
@@ -63,7 +64,7 @@ class StudySettings:
     @property
     def options(self) -> dict[str, Any]:
         """What to pass on to `run` and `sweep`."""
-        return {"seed": self.seed, "workers": self.workers}
+        return {"seed": self.seed, "workers": self.workers, "progress": self.progress}
 
 
 class Collection(NamedTuple):

@@ -12,10 +12,10 @@ from agents.isolation import own_global_randomness
 from agents.registry import Maker
 from motivcore import checks
 from motivcore.tasks import Task
+from motivlab.experiments.draws import MAX_SUBJECTS
 from motivlab.experiments.engine import envs, memory
 from motivlab.experiments.engine.condition import Condition
 from motivlab.experiments.engine.jobs import Job, simulate
-from motivlab.experiments.experiment import MAX_SUBJECTS
 from motivlab.experiments.protocols import Change
 from motivlab.watching import layout, panels, recording
 from motivlab.watching.result import Replay, claimed
@@ -128,7 +128,7 @@ def _listed(subject: Any) -> list[int | str]:
 
 def _first_with(measures: Sequence[str], condition: Condition) -> dict[str, int]:
     """Return the first subject of which each yes-or-no measure holds."""
-    condition.check_draws(SEARCHED)
+    condition.check_draws(range(SEARCHED))
     found, size = dict[str, int](), 20 if condition.is_compiled else 1
     for first in range(0, SEARCHED, size):
         table = simulate(Job(condition, range(first, first + size)))["subjects"]

@@ -1,5 +1,6 @@
 import os
 import shutil
+import time
 from pathlib import Path
 
 import pandas as pd
@@ -137,3 +138,14 @@ def test_a_report_of_release_0_1_0_is_ours_until_edited(tmp_path):
     assert report.write(toy("a"), StudySettings(), folder).page.parent == folder
     assert pd.read_csv(folder / "a.csv")["subjects"][0] == 900
     assert not (folder / "a-old.csv").exists()
+
+
+def test_collections_that_run_at_once_give_the_report_of_one_core(tmp_path):
+    def slow(settings):
+        time.sleep(0 if settings.workers else 1.1)  # long enough to be worth another process
+        return toy("a")[0].studies["a"](settings)
+
+    collections = [Collection("first", "introduction", {"a": slow}), *toy("b", "c")]
+    for name, workers in {"one": 1, "all": None}.items():
+        report.write(collections, StudySettings(workers=workers), tmp_path / name)
+    assert contents(tmp_path / "one") == contents(tmp_path / "all")

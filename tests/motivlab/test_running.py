@@ -231,3 +231,35 @@ def test_an_agents_error_names_its_subject_and_step():
 def test_bad_input_is_refused_before_any_work(options, message):
     with pytest.raises(ValueError, match=message):
         motivlab.run(LINEAR, "dual", **options)
+
+
+@pytest.mark.parametrize("agent", ["dual", "optimal"])
+def test_listed_subjects_are_those_of_the_whole_population(agent):
+    options = {"env_kwargs": {"drug_reward": motivlab.Draw("uniform", 5, 15)} if agent == "optimal" else {}}
+    options |= {"steps": 200, "record": True}
+    whole = motivlab.run("AddictionLinear-v0", agent, subjects=12, **options)
+    some = motivlab.run("AddictionLinear-v0", agent, subjects=pd.Series([11, 3, 4, 7]), **options)
+    for table in ("subjects", "steps"):
+        expected = getattr(whole, table).query("subject in [3, 4, 7, 11]").reset_index(drop=True)
+        pd.testing.assert_frame_equal(getattr(some, table), expected)
+
+
+@pytest.mark.parametrize(
+    ("subjects", "said"),
+    [
+        ([], "a number or more"),
+        ([2, 2], "none twice"),
+        ([True, False], "whole number"),
+        ([-1], "whole number"),
+    ],
+)
+def test_a_bad_list_of_subjects_is_refused(subjects, said):
+    with pytest.raises(ValueError, match=said):
+        motivlab.run("AddictionLinear-v0", "dual", subjects=subjects)
+
+
+def test_listed_subjects_are_neither_saved_nor_scored(tmp_path):
+    with pytest.raises(ValueError, match="subjects from 0 on"):
+        motivlab.run("AddictionLinear-v0", "dual", subjects=[3], out=tmp_path)
+    with pytest.raises(ValueError, match="subjects must be a whole number"):
+        motivlab.compare("AddictionLinear-v0", ["dual"], subjects=[3])

@@ -15,7 +15,7 @@ from motivcore import checks, tasks
 from motivcore.kernels import is_batched
 from motivcore.tasks import Task
 from motivlab.experiments import protocols
-from motivlab.experiments.draws import drawn_values, subject_seeds
+from motivlab.experiments.draws import Numbers, drawn_values, subject_seeds
 from motivlab.experiments.engine import envs
 from motivlab.experiments.engine.timeline import Timeline, lay_out
 
@@ -75,25 +75,25 @@ class Condition:
         ]
         return list(map(Subject._make, zip(numbers, *seeds, *draws)))
 
-    def draws(self, numbers: range) -> dict[str, dict[str, list[Any]]]:
+    def draws(self, numbers: Numbers) -> dict[str, dict[str, list[Any]]]:
         """Return these subjects' values of all that is drawn, under "env" and "agent"."""
         given = {"env": self.env_kwargs, "agent": self.agent_kwargs}
         return {owner: drawn_values(owner, given[owner], self.seed, numbers) for owner in given}
 
-    def check_draws(self, count: int) -> None:
+    def check_draws(self, numbers: Numbers) -> None:
         """Try the lowest and highest value that any subject draws, so that none fails in mid-run.
 
         If one of them needs the plain loop, all subjects get it.
         """
         if self.is_drawn:
             extremes = set()
-            for drawn in self.draws(range(count)).values():
+            for drawn in self.draws(numbers).values():
                 for values in drawn.values():
                     if isinstance(values[0], float | int):
                         extremes |= {int(np.argmin(values)), int(np.argmax(values))}
                     else:
                         extremes |= {values.index(each) for each in {id(v): v for v in values}.values()}
-            for number in sorted(extremes):
+            for number in (numbers[place] for place in sorted(extremes)):
                 (subject,) = self.subjects(range(number, number + 1))
                 with own_global_randomness(None), self.opened(subject) as (env, agent):
                     self.is_compiled = self.is_compiled and self._can_be_compiled(Task(env), agent)

@@ -1,5 +1,8 @@
 """Figure 8: the healthy goal moves, beside a control in which it stays."""
 
+from collections.abc import Iterator, Sequence
+from itertools import product
+
 import pandas as pd
 from matplotlib.figure import Figure
 
@@ -14,33 +17,32 @@ SWAP, _WINDOW = 2_500, 500
 _AGENT = ["planning_budget", "mb_weight"]
 
 
-def _healthy_runs(
-    settings: StudySettings, swap: bool, budget: int, weights: tuple[float, ...]
-) -> pd.DataFrame:
-    """Return every window of the subjects that took more healthy rewards than doses just before the swap."""
-    result = by_weight(
-        settings,
-        settings.size(200, 8),
-        weights,
-        "YMaze",
-        agent_kwargs={"planning_budget": budget},
-        env_kwargs={"swap_step": SWAP if swap else LONG_RUN},
-        curve=LONG_RUN // _WINDOW,
+def _healthy_runs(settings: StudySettings, budget: int, weights: Sequence[float]) -> Iterator[pd.DataFrame]:
+    """Follow, with and without the swap, those who take more healthy rewards than doses just before it."""
+    agent, before = {"planning_budget": budget}, {"before": (SWAP - _WINDOW, SWAP)}
+    early = by_weight(
+        settings, settings.size(200, 8), weights, "YMaze", agent_kwargs=agent, steps=SWAP, windows=before
     )
-    runs = tidy(result.curve, swap=swap, planning_budget=budget)
-    # While the old goal is active, each entry ends in one healthy reward.
-    entries = runs["empty_goal_entries"].where(swap & (runs["stop"] > SWAP), runs["healthy_rewards"])
-    healthy = runs.query(f"stop == {SWAP} and healthy_rewards > doses")[["mb_weight", "subject"]]
-    return runs.assign(old_goal_entries=100 * entries / _WINDOW).merge(healthy)
+    healthy = tidy(early.windows).query("healthy_rewards > doses").groupby("mb_weight")["subject"]
+    for swap, (weight, subjects) in product((True, False), healthy):
+        runs = motivlab.run(
+            "AddictionYMaze-v0",
+            "dual",
+            agent_kwargs=agent | {"mb_weight": weight},
+            env_kwargs={"swap_step": SWAP if swap else LONG_RUN},
+            subjects=subjects,
+            curve=LONG_RUN // _WINDOW,
+            **settings.options,
+        ).curve.assign(swap=swap, planning_budget=budget, mb_weight=weight)
+        # While the old goal is active, each entry ends in one healthy reward.
+        entries = runs["empty_goal_entries"].where(swap & (runs["stop"] > SWAP), runs["healthy_rewards"])
+        yield runs.assign(old_goal_entries=100 * entries / _WINDOW)
 
 
 def study(settings: StudySettings) -> StudyResult:
-    arms: list[tuple[bool, int, tuple[float, ...]]] = [
-        (swap, budget, weights)
-        for swap in (True, False)
-        for budget, weights in ((50, WEIGHTS), (100, (1.0,)))
-    ]
-    runs = pd.concat([_healthy_runs(settings, *arm) for arm in arms], ignore_index=True)
+    runs = pd.concat(
+        [*_healthy_runs(settings, 50, WEIGHTS), *_healthy_runs(settings, 100, [1.0])], ignore_index=True
+    )
     table = motivlab.summarise(runs, ["swap", *_AGENT, "start", "stop"], [*WITH_COUNT, "old_goal_entries"])
 
     def turned(weight: float, swap: bool, stop: int = LONG_RUN, budget: int = 50) -> Share:

@@ -48,22 +48,16 @@ def short_runs(settings: StudySettings, drug_pays: bool) -> pd.DataFrame:
     return tidy(result.windows, drug_pays=drug_pays)
 
 
-@functools.lru_cache(maxsize=64)
-def _long_runs(settings: StudySettings, weight: float, budget: int, safe_steps: int) -> pd.DataFrame:
-    return by_weight(
+@functools.lru_cache(maxsize=16)
+def long_runs(
+    settings: StudySettings, budget: int, safe_steps: int, weights: tuple[float, ...], /
+) -> pd.DataFrame:
+    result = by_weight(
         settings,
         settings.size(100, 4),
-        [weight],
+        weights,
         agent_kwargs={"planning_budget": budget},
         env_kwargs={"safe_steps": safe_steps, "addictive_steps": LONG_RUN - safe_steps},
         windows=LONG_WINDOWS,
-    ).windows
-
-
-def long_runs(
-    settings: StudySettings, budget: int = 50, safe_steps: int = 50, weights: Sequence[float] = WEIGHTS
-) -> pd.DataFrame:
-    runs = pd.concat(
-        [_long_runs(settings, weight, budget, safe_steps) for weight in weights], ignore_index=True
     )
-    return tidy(runs, planning_budget=budget, safe_steps=safe_steps)
+    return tidy(result.windows, planning_budget=budget, safe_steps=safe_steps)

@@ -13,8 +13,8 @@ SAFE_STEPS = (50, 200, 1_000)
 
 
 def study(settings: StudySettings) -> StudyResult:
-    runs = [long_runs(settings, 50, safe) for safe in SAFE_STEPS]
-    runs += [long_runs(settings, 100, safe, weights=[1.0]) for safe in SAFE_STEPS]
+    runs = [long_runs(settings, 50, safe, WEIGHTS) for safe in SAFE_STEPS]
+    runs += [long_runs(settings, 100, safe, (1.0,)) for safe in SAFE_STEPS]
     runs = pd.concat(runs).query("window == 'last 1,000'")
     keys = ["planning_budget", "mb_weight", "safe_steps"]
     table, groups = motivlab.summarise(runs, keys, WITH_COUNT), runs.groupby(keys)

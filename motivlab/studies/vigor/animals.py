@@ -33,7 +33,7 @@ def group_size(settings: StudySettings) -> int:
 
 def simulate(settings: StudySettings, setting: Mapping[str, Any], record: bool = False) -> motivlab.Result:
     env, agent = _parted(setting)
-    options = {"subjects": group_size(settings), "record": record, "progress": False, **settings.options}
+    options = {**settings.options, "subjects": group_size(settings), "record": record, "progress": False}
     return motivlab.run("FreeOperant-v0", "vigor", env_kwargs=env, agent_kwargs=agent, **options)
 
 
