@@ -12,6 +12,7 @@ import numpy as np
 
 from motivcore import checks, records, streams
 from motivcore.kernels import EnvKernels, Lone, batched
+from motivcore.options import guard_defaults
 from motivcore.output import display
 from motivcore.tasks import TIMING_KEYS
 
@@ -36,6 +37,10 @@ class KernelEnv(gym.Env[Any, Any]):
 
     # Bound on the first reset. They point into this object's own arrays, so a copy needs its own.
     _BOUND = ("_buffer", "_marks", "_numbers", "_info_of", "_reset_kernel", "_advance")
+
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        guard_defaults(cls)
 
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         checks.options("env option", cls, options)  # Python's own error wouldn't say what is allowed

@@ -3,43 +3,77 @@
 import functools
 import inspect
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
 from motivcore import checks
+from motivcore.parameters import declared_in
 
 Class = TypeVar("Class", bound=type)
 
 
-class _Option:
-    """Lets a subclass keep a copy of the value that the env was made with, and refuses any other."""
+class _Guarded(property):
+    """Lets a subclass keep a copy of the option that the env was made with, and refuses any other value."""
 
-    def __init__(self, name: str) -> None:
+    def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, env: Any, owner: type) -> Any:
-        if env is None:
-            return self
-        if self.name not in vars(env):
-            raise AttributeError(f"{owner.__name__} takes the option {self.name}, but has no such attribute")
-        return vars(env)[self.name]
-
     def __set__(self, env: Any, value: Any) -> None:
-        used = vars(env).get("_made_with", {}).get(self.name, value)
-        if not (used is value or np.array_equal(np.array(used, object), np.array(value, object))):
+        name = self.name
+        used = vars(env).get("_made_with", {name: value})  # an early value is checked once the env is made
+        if name not in used:
+            raise _not_an_option(env, name)
+        if not _are_same(used[name], value):
             raise checks.InputError(
-                f"Setting {self.name} on the env would change nothing. Give {self.name}= to gym.make, "
+                f"Setting {name} on the env would change nothing. Give {name}= to gym.make, "
                 "env_kwargs or super().__init__, or in mid-run to configure or a Change. A value of your "
                 "own needs another name"
             )
-        vars(env)[self.name], env._has_set_options = value, True
+        vars(env)[name], env._has_set_options = value, True
+
+
+# Marks a property that only tells what the kernels use. Setting or overriding it is refused.
+if TYPE_CHECKING:
+    readout = property
+else:
+    readout = _Guarded
+
+
+class _Default:
+    """A subclass's value for an option. Unlike a plain value, it hides neither the guard nor the readout."""
+
+    def __init__(self, name: str, value: Any) -> None:
+        self.name, self.value = name, value
+
+    def __get__(self, env: Any, owner: type) -> Any:
+        if env is None:
+            return self.value
+        try:
+            return _guard(owner, self.name).__get__(env)
+        except AttributeError:
+            return getattr(env, "_made_with", {}).get(self.name, self.value)
+
+    def __set__(self, env: Any, value: Any) -> None:
+        _guard(type(env), self.name).__set__(env, value)
+
+
+@functools.lru_cache(maxsize=256)
+def _guard(cls: type, name: str) -> Any:
+    return declared_in(cls, _Guarded)[name]
+
+
+def guard_defaults(cls: type) -> None:
+    """Keep the guards in force in a new subclass."""
+    for name in declared_in(cls, _Guarded):
+        if _is_plain(cls, name):
+            setattr(cls, name, _Default(name, getattr(cls, name)))
 
 
 def with_options(*attributes: str) -> Callable[[Class], Class]:
     """Make a plain value in a subclass's body the default of that option, as it is for an agent.
 
-    `attributes` are the options that the env itself keeps under their own names.
+    `attributes` are the options that the env reads at each step under their own names, and so may be set.
     """
 
     def decorate(cls: Any) -> Any:
@@ -47,9 +81,9 @@ def with_options(*attributes: str) -> Callable[[Class], Class]:
         defaults = {name: each.default for name, each in checks.parameters(cls).items()}
         for name in defaults:
             if name not in attributes and not hasattr(cls, name):
-                setattr(cls, name, _Option(name))
-        stock = {name: getattr(cls, name, None) for name in defaults}
-        guarded = [name for name in defaults if isinstance(stock[name], _Option)]
+                setattr(cls, name, guard := _Guarded(functools.partial(_kept_copy, name), doc=""))
+                guard.__set_name__(cls, name)
+        stock, guarded = {name: getattr(cls, name, None) for name in defaults}, declared_in(cls, _Guarded)
 
         @functools.wraps(build)
         def initialise(env: Any, **options: Any) -> None:
@@ -62,13 +96,47 @@ def with_options(*attributes: str) -> Callable[[Class], Class]:
                         f"Call self.configure({name}=...) in your step, or use a Change"
                     )
                 options.setdefault(name, own)
+            added = _added(type(env), cls) - defaults.keys()
+            if overridden := added & guarded.keys():
+                raise _not_an_option(env, min(overridden))
+            stated = {name: getattr(env, name) for name in sorted(added) if _is_plain(type(env), name)}
             build(env, **options)
-            env._made_with = {name: options.get(name, defaults[name]) for name in guarded}
+            for name, value in stated.items():
+                if not _are_same(value, getattr(env, name)):
+                    raise _not_an_option(env, name)
+            env._made_with = {name: options.get(name, defaults[name]) for name in defaults if name in guarded}
             # Set before `super().__init__`. Asking for `vars` slows every later step, so only then.
-            for name in vars(env).keys() & guarded if hasattr(env, "_has_set_options") else ():
+            for name in vars(env).keys() & guarded.keys() if hasattr(env, "_has_set_options") else ():
                 setattr(env, name, vars(env)[name])
 
         cls.__init__ = initialise
         return cls
 
     return decorate
+
+
+def _kept_copy(name: str, env: Any) -> Any:
+    if not hasattr(env, "_has_set_options") or name not in vars(env):
+        raise AttributeError(f"{type(env).__name__} takes the option {name}, but has no such attribute")
+    return vars(env)[name]
+
+
+def _added(subclass: type, stock: type) -> set[str]:
+    """Return the public names that a subclass, or a class mixed into it, puts before the stock env's."""
+    bodies = map(vars, subclass.__mro__[: subclass.__mro__.index(stock)])
+    return {name for body in bodies for name in body if not name.startswith("_")}
+
+
+def _is_plain(cls: type, name: str) -> bool:
+    return not hasattr(inspect.getattr_static(cls, name), "__get__")
+
+
+def _are_same(first: Any, second: Any) -> bool:
+    return first is second or np.array_equal(np.array(first, object), np.array(second, object))
+
+
+def _not_an_option(env: Any, name: str) -> checks.InputError:
+    return checks.InputError(
+        f"Setting {type(env).__name__}.{name} would change nothing: it is no option, and the env works it "
+        "out for itself. Set the options that it follows from. A value of your own needs another name"
+    )

@@ -10,6 +10,7 @@ from motivcore import checks, records
 from motivcore.env import DiscreteKernelEnv
 from motivcore.jit import Kernel, rule
 from motivcore.kernels import EnvKernels, batched
+from motivcore.options import readout
 from motivcore.tasks import TRIAL_ENDED, Columns
 from motivcore.trials import Rows, TrialDesign
 
@@ -98,12 +99,16 @@ class TrialEnv(DiscreteKernelEnv):
         render_mode: str | None,
     ) -> None:
         self.options, self.action_labels = dict(options), action_labels
-        self.trials = checks.integer("trials", trials, 1, MAX_TRIALS)
+        self._trials = checks.integer("trials", trials, 1, MAX_TRIALS)
         self.episode_steps = self.trials * self.steps_a_trial
         own = [("trials_done", "i8"), ("last_reward", "f8"), ("state", "i4"), ("last_choice", "i4")]
         record = records.subject([*own, *fields, *records.info_fields(len(self.info_flags), numbers=1)])
         made = EnvKernels(record, self._packed(self.options), *kernels)
         super().__init__(made, len(self.state_labels), len(action_labels), render_mode)
+
+    @readout
+    def trials(self) -> int:
+        return self._trials
 
     def _checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
         raise NotImplementedError

@@ -54,7 +54,7 @@ def _to_steps(rows: Rows) -> list[Columns]:
     return [{"state": nowhere, "action": rows["choice"], "reward": net, "next_state": nowhere}]
 
 
-@with_options("trials")
+@with_options()
 class IowaGamblingEnv(TrialEnv):
     """Four decks, of which A and B gain the most and lose yet more. docs/human-tasks.md has the details.
 

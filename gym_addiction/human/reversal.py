@@ -69,7 +69,7 @@ def _flags(trial: Columns, last: Columns, follows: NDArray[Any]) -> Columns:
     return {"correct": trial.get("correct", np.full(len(follows), np.nan)), **dict(zip(_REPEATS, found))}
 
 
-@with_options("trials")
+@with_options()
 class ReversalBanditEnv(TrialEnv):
     """Two arms, whose probabilities of a win swap without warning. docs/human-tasks.md has the details.
 

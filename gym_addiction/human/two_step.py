@@ -10,7 +10,7 @@ from gym_addiction.human import base
 from gym_addiction.human.base import TrialEnv, finish_step, start_session
 from motivcore import checks
 from motivcore.jit import kernel, rule
-from motivcore.options import with_options
+from motivcore.options import readout, with_options
 from motivcore.records import Field
 from motivcore.streams import four_normals, uniform
 from motivcore.tasks import SHARE, TRIAL_ENDED, Columns, Measure, Totals, per
@@ -97,7 +97,7 @@ def _flags(trial: Columns, last: Columns, follows: NDArray[Any]) -> Columns:
     return dict(zip(_REPEATS, repeats(follows, base.is_win(last["reward"]), was_common, stays)))
 
 
-@with_options("trials")
+@with_options()
 class TwoStepEnv(TrialEnv):
     """A first choice leads to one of two states, where a second may win. docs/human-tasks.md has the details.
 
@@ -167,11 +167,11 @@ class TwoStepEnv(TrialEnv):
             **base.win_and_loss(options),
         }
 
-    @property
+    @readout
     def common_probability(self) -> float:
         return float(self.options["common_probability"])
 
-    @property
+    @readout
     def win_probabilities(self) -> NDArray[np.float64]:
         """Those of the present trial, by second-stage state and action."""
         return np.array(self._kernels.records["probabilities"]).reshape(2, 2)

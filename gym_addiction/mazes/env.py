@@ -111,7 +111,7 @@ def _default_phases(phases: object, **defaults: tuple[Any, Any]) -> list[Any]:
     ]
 
 
-@with_options("phases")
+@with_options()
 class AddictionLinearEnv(AddictionEnv):
     """A corridor with a small healthy reward at one end and a drug with long after-effects at the other.
 
@@ -163,7 +163,7 @@ class AddictionLinearEnv(AddictionEnv):
         super().__init__(False, locals())
 
 
-@with_options("phases")
+@with_options()
 class AddictionYMazeEnv(AddictionEnv):
     """The linear world with a third arm, to whose end the healthy goal moves in mid-run.
 

@@ -15,7 +15,7 @@ from motivcore.env import DiscreteKernelEnv
 from motivcore.kernels import EnvKernels, batched
 from motivcore.operant import schedules
 from motivcore.operant.schedules import Lever
-from motivcore.options import with_options
+from motivcore.options import readout, with_options
 from motivcore.tasks import Columns, EventTable, Measure, Totals
 from motivcore.vector import DiscreteVectorEnv
 from motivcore.views import View
@@ -24,7 +24,7 @@ _EVENTS = {name: "infusion" if name == "dose" else name for name in dynamics.FLA
 _WEEK = (Day(),) * 7
 
 
-@with_options("days")
+@with_options()
 class SelfAdministrationEnv(DiscreteKernelEnv):
     """A rat presses a lever for intravenous drug. One episode is the whole experiment, ended by truncation.
 
@@ -120,7 +120,11 @@ class SelfAdministrationEnv(DiscreteKernelEnv):
         )
         return drawing.as_text(scene) if self.render_mode == "ansi" else drawing.as_image(scene)
 
-    @property
+    @readout
+    def days(self) -> tuple[Day, ...]:
+        return self._days
+
+    @readout
     def level(self) -> float:
         """The drug level, in mg/kg."""
         return float(self._kernels.records["level"].item())
@@ -136,7 +140,7 @@ class SelfAdministrationEnv(DiscreteKernelEnv):
     def _adopt(self, days: tuple[Day, ...]) -> Any:
         """Take on these days, and return the kernels' tables for them."""
         _, rows, _ = tables = self.box.tables(days)
-        self._window_names, self.days = window_names(days), days
+        self._window_names, self._days = window_names(days), days
         self.episode_steps, self.episode_seconds = int(rows["steps"].sum()), len(days) * DAY
         self._is_in_python = schedules.IN_PYTHON in rows["kind"]
         return tables

@@ -2,11 +2,16 @@
 
 import copy
 
+import cloudpickle
 import gymnasium as gym
 import pytest
 
 import motivlab
+from gym_addiction.human.two_step import TwoStepEnv
+from gym_addiction.mazes.custom.env import AddictionCustomEnv
 from gym_addiction.mazes.env import AddictionLinearEnv
+from gym_addiction.self_administration.env import SelfAdministrationEnv
+from gym_vigor.env import FreeOperantEnv
 from motivcore.checks import InputError
 
 
@@ -34,7 +39,10 @@ def test_a_class_attribute_reaches_the_chamber_beneath_a_priced_env():
     [
         ("AddictionYMaze-v0", "goal_reward"),
         ("SelfAdministration-v0", "press_cost"),
+        ("SelfAdministration-v0", "days"),
+        ("AddictionLinear-v0", "phases"),
         ("TwoStep-v0", "win"),
+        ("TwoStep-v0", "trials"),
         ("FreeOperant-v0", "food_utility"),
     ],
 )
@@ -70,3 +78,65 @@ def test_no_fact_is_stated_of_a_table_that_an_overridden_step_may_not_follow():
 
     stock, own = (motivlab.run(each, "random", subjects=1, steps=5) for each in (AddictionLinearEnv, Doubled))
     assert ("drug_optimal" in stock.subjects, "drug_optimal" in own.subjects) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("stock", "name", "value"),
+    [
+        (AddictionLinearEnv, "start", 6),
+        (AddictionLinearEnv, "start", property(lambda self: 6)),
+        (AddictionLinearEnv, "schedule", [("safe", 5)]),
+        (AddictionLinearEnv, "episode_steps", 100),
+        (AddictionLinearEnv, "action_space", gym.spaces.Discrete(3)),
+        (SelfAdministrationEnv, "level", 2.0),
+        (FreeOperantEnv, "episode_seconds", 60),
+    ],
+)
+def test_a_class_attribute_that_the_env_works_out_itself_is_refused(stock, name, value):
+    with pytest.raises(InputError, match=f"Setting Mine.{name} would change nothing: it is no option"):
+        type("Mine", (stock,), {name: value})()
+
+
+def test_the_start_of_a_stock_maze_is_not_set_on_the_env():
+    class Early(AddictionLinearEnv):
+        def __init__(self):
+            self.start = 6
+            super().__init__()
+
+    for attempt in (Early, lambda: setattr(AddictionLinearEnv(), "start", 6)):
+        with pytest.raises(InputError, match="start would change nothing"):
+            attempt()
+
+
+def test_a_subclass_keeps_attributes_of_its_own():
+    class Counting(AddictionLinearEnv):
+        visits, label = 0, "mine"
+
+        def __init__(self, phases):
+            self.visits, self.phases = 1, phases
+            super().__init__(phases=phases)
+
+    env = Counting([("safe", 5)])
+    assert (env.visits, env.label, env.phases[0].steps) == (1, "mine", 5)
+
+
+def test_a_custom_worlds_subclass_sets_its_start_and_headline():
+    class Late(AddictionCustomEnv):
+        transitions, phases = AddictionLinearEnv().transition_table(), (("addictive", 1),)
+        start, headline = 6, ("doses",)
+
+    result = motivlab.run(Late, "random", subjects=1, record=True)
+    assert result.steps["state"].tolist() == [6]
+    assert ("doses" in result.summary(), "addicted" in result.summary()) == (True, False)
+
+
+def test_a_default_hides_neither_the_value_in_force_nor_the_refusal():
+    class Sure(TwoStepEnv):
+        common_probability, win = 0.75, 2
+
+    env = cloudpickle.loads(cloudpickle.dumps(Sure(common_probability=0.5, win=3)))
+    assert (Sure.win, Sure().win, env.win, env.P[0][0][0][0]) == (2, 2, 3, 0.5)
+    env.configure(common_probability=0.25)
+    assert env.P[0][0][0][0] == 0.25
+    with pytest.raises(InputError, match="Setting win on the env"):
+        env.win = 7

@@ -12,6 +12,7 @@ from motivcore.checks import InputError
 from motivcore.env import DiscreteKernelEnv
 from motivcore.kernels import EnvKernels, is_batched
 from motivcore.mdp.table import GymTable, Table
+from motivcore.options import readout
 from motivcore.tasks import Columns, Totals
 
 PAPER_DISCOUNT = 0.9
@@ -31,7 +32,7 @@ class TableEnv(DiscreteKernelEnv):
         self, phases: Sequence[Any], rules: tuple[Rules, ...], start: int, render_mode: str | None
     ) -> None:
         """Each phase has a `name`, its `steps`, and an entry in `rules`. Set `info_flags` first."""
-        self.phases, self.start, self._lengths = tuple(phases), start, tuple(each.steps for each in phases)
+        self._phases, self._start, self._lengths = tuple(phases), start, tuple(each.steps for each in phases)
         self.episode_steps, self.info_labels = sum(self._lengths), {"phase": [each.name for each in phases]}
         self._given = self._rules = rules  # before and after any edits to P
         self._phase_tables: list[tuple[int, Table]] = []
@@ -43,11 +44,19 @@ class TableEnv(DiscreteKernelEnv):
         )
         super().__init__(kernels, rules[0].table.n_states, rules[0].table.n_actions, render_mode)
 
-    @property
+    @readout
+    def phases(self) -> tuple[Any, ...]:
+        return self._phases
+
+    @readout
+    def start(self) -> int:
+        return self._start
+
+    @readout
     def state(self) -> int:
         return self._field("state")
 
-    @property
+    @readout
     def phase(self) -> Any:
         """The phase in which the next step will be taken."""
         return self.phases[self._field("phase")]
@@ -72,7 +81,7 @@ class TableEnv(DiscreteKernelEnv):
             handout.P = before
             raise
 
-    @property
+    @readout
     def schedule(self) -> list[tuple[str, int]]:
         """Each phase's name in `transition_table`, and its steps."""
         return list(zip(numbered(self.info_labels["phase"], self._given), self._lengths))

@@ -24,7 +24,7 @@ from motivcore.views import View
 DEFAULT_STEPS = 1_000
 
 
-@with_options("phases", "start")
+@with_options()
 class AddictionCustomEnv(TableEnv):
     """A world of your own, with the measures of the stock mazes. docs/addiction-worlds.md has examples.
 
@@ -61,7 +61,8 @@ class AddictionCustomEnv(TableEnv):
         self._listed = tuple(checked_phases([("all", DEFAULT_STEPS)] if phases is None else phases, Stretch))
         has_choice = measures.offers_choice(found.events)
         self.info_flags = tuple(dict.fromkeys([*((*CHOICES, *VISITS) if has_choice else ()), *found.events]))
-        self.headline = measures.HEADLINE if has_choice else ()
+        if not has_choice and self.headline is measures.HEADLINE:
+            self.headline = ()
         first = states.index(label(start))
         lasting = [each for each in self._listed if each.steps]
         super().__init__(lasting, _rules(found, found, self._listed, first), first, render_mode)
