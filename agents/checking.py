@@ -16,7 +16,7 @@ import gym_vigor  # noqa: F401
 from agents import registry
 from agents.base import Agent, Env, GivesProbabilities, Transition
 from agents.isolation import own_global_randomness
-from motivcore import checks
+from motivcore import answers, checks
 
 
 class _Trial(NamedTuple):
@@ -70,7 +70,7 @@ def _try(maker: registry.Maker, given: str | Env, steps: int, seed: int, params:
 
 def _run(agent: Agent, env: Env, steps: int) -> tuple[list[str], list[str]]:
     actions, problems = list[str](), list[str]()
-    observation, _ = env.reset(seed=0)
+    observation = answers.reset(env, 0)
     for step in range(steps):
         if isinstance(agent, GivesProbabilities) and not problems:
             problems += _probability_problems(agent, observation, env.action_space)
@@ -79,7 +79,8 @@ def _run(agent: Agent, env: Env, steps: int) -> tuple[list[str], list[str]]:
             problems.append(f"At step {step} act returned {action!r}, which is not in {env.action_space}.")
             break
         actions.append(repr(action))
-        after, reward, terminated, truncated, info = env.step(action)
+        answers.check_step(answer := env.step(action))
+        after, reward, terminated, truncated, info = answer
         agent.observe(Transition(observation, action, float(reward), after, terminated, truncated, info))
         observation = env.reset()[0] if terminated or truncated else after
     return actions, problems

@@ -30,7 +30,7 @@ RESERVED = {
 }
 
 _CHECKING_WRAPPERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
-_WATCHING_WRAPPERS = (*_CHECKING_WRAPPERS, gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
+WATCHING_WRAPPERS = (*_CHECKING_WRAPPERS, gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
 
 
 def per(count: Any, whole: Any) -> Any:
@@ -171,7 +171,7 @@ class Task:
             type(each).__name__
             for each in self._layers[:-1]
             if type(each).step is not gym.Wrapper.step
-            and not (type(each) in _WATCHING_WRAPPERS or vars(type(each)).get("keeps_task"))
+            and not (type(each) in WATCHING_WRAPPERS or vars(type(each)).get("keeps_task"))
         ]
 
     def can_pass(self, cues: Iterable[str]) -> bool:

@@ -7,6 +7,7 @@ import pytest
 import motivlab
 from agents import Agent, parameter
 from gym_vigor.env import FreeOperantEnv
+from motivcore.checks import InputError
 from motivcore.tasks import Measure
 from motivlab import Change
 
@@ -192,3 +193,40 @@ def test_a_fit_knows_the_actions_that_nobody_took_in_a_users_env():
     found = motivlab.fit(motivlab.run(Wide, Sticks, subjects=1, record=True), Sticks, workers=1)
     # A quarter of the choices are not action 1, as four fifths of the random ones aren't.
     assert found.subjects["epsilon_best"].item() == pytest.approx(0.25 * 5 / 4, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore")  # Gymnasium's own checker remarks on these too
+@pytest.mark.parametrize("is_registered", [False, True])
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"step": lambda self, action: (0, 1.0, False, {})}, "step must return .* got .0, 1.0, False, {}."),
+        ({"step": lambda self, action: None}, "step must return .* got None"),
+        ({"step": lambda self, action: (0, 1.0, False, False, None)}, "must be a dict, .* got None"),
+        ({"step": lambda self, action: (0, None, False, False, {})}, "reward .* one number; got None"),
+        ({"reset": lambda self: 0}, "reset must take a seed"),
+        ({"reset": lambda self, seed=None, options=None: (0, 0)}, "reset must return .* got .0, 0."),
+    ],
+)
+def test_an_env_for_the_old_gym_is_told_what_to_return(members, message, is_registered):
+    env = type("Old", (Metronome,), members)
+    if is_registered:
+        env = gym.envs.registration.EnvSpec("Old-v0", env, max_episode_steps=9)
+    with pytest.raises(InputError, match=message):
+        motivlab.run(env, Presses, subjects=1, steps=5, workers=1)
+
+
+def test_an_error_of_the_envs_own_is_not_blamed_on_its_answer():
+    class Broken(Metronome):
+        def step(self, action):
+            raise ValueError("my own")
+
+    with pytest.raises(ValueError, match="my own"):
+        motivlab.run(gym.wrappers.TimeLimit(Broken(), 9), Presses, subjects=1, workers=1)
+
+
+def test_an_env_from_outside_gymnasium_is_refused():
+    kind = type("Old", (), {"step": lambda self, action: None})
+    for env in (kind, kind()):
+        with pytest.raises(InputError, match=r"subclass of gymnasium\.Env"):
+            motivlab.run(env, Presses)

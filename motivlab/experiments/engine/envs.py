@@ -29,6 +29,8 @@ def resolve(env: EnvLike) -> EnvMaker:
         return functools.partial(_copy_of, env, _lost_attributes(env.unwrapped))
     if isinstance(env, EnvSpec) or callable(env):
         return env
+    if hasattr(env, "step"):
+        raise _not_an_env(env)
     module, _, name = str(env).rpartition(":")
     if module:
         try:
@@ -75,4 +77,13 @@ def make(maker: EnvMaker, options: dict[str, Any]) -> Env:
             f"An env that is already made can't take {', '.join(options)}: give its id or its class instead"
         )
     checks.options("env option", creator(maker), options.keys() - (_OPTIONS_OF_MAKE if registered else set()))
-    return gym.make(maker, **options) if isinstance(maker, EnvSpec) else maker(**options)
+    env = gym.make(maker, **options) if isinstance(maker, EnvSpec) else maker(**options)
+    if not all(hasattr(env, name) for name in ("spec", "close")):
+        raise _not_an_env(env)
+    if missing := [name for name in ("observation_space", "action_space") if not hasattr(env, name)]:
+        raise checks.InputError(f"{type(env).__name__} must set self.{missing[0]} when it is made")
+    return env
+
+
+def _not_an_env(given: Any) -> checks.InputError:
+    return checks.InputError(f"An env must be a subclass of gymnasium.Env; got {given!r:.80}")

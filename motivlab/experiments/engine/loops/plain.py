@@ -8,6 +8,7 @@ import gymnasium as gym
 import numpy as np
 
 from agents.base import Agent, Transition
+from motivcore import answers
 from motivcore.checks import InputError
 from motivcore.kernels import is_batched
 from motivcore.tasks import TRIAL_ENDED, Task
@@ -34,12 +35,7 @@ class PlainLoop:
         self._task, self._agent, self._limit, self._internals = task, agent, steps, list(internals)
         if seed is not None and isinstance(inner := getattr(task.env, "unwrapped", None), gym.Env):
             gym.Env.reset(inner, seed=seed)  # seeds `np_random`, in case the env's own `reset` forgets to
-        first = task.env.reset(seed=seed)
-        if not (isinstance(first, tuple) and len(first) == 2):
-            raise InputError(
-                f"An env's reset must return (observation, info), as in Gymnasium; got {first!r:.60}"
-            )
-        self._observation = first[0]
+        self._observation = answers.reset(task.env, seed)
         self.step, self.clock, self.is_over, self.is_timed = 0, 0.0, False, False
         self._episode = 0
         self._pending: list[Transition] = []
@@ -67,13 +63,24 @@ class PlainLoop:
                 if internals:
                     agent.forget_step(internals)
                 action = act(observation)
-                after, reward, terminated, truncated, info = step(action)
-                reward, duration = float(reward), info.get("duration", 1.0)
-                if not (-inf < reward < inf and 0 <= duration < inf):
-                    raise InputError(
-                        f"At step {self.step + len(self._pending) - before}{self._whose} the env gave the "
-                        f"reward {reward} and the duration {duration}; both must be finite, and time go on"
-                    )
+                try:
+                    answer = step(action)
+                except (AssertionError, TypeError, ValueError):
+                    if not (self.step or self._pending):
+                        answers.look_beneath(self._task.env)
+                    raise
+                try:
+                    after, reward, terminated, truncated, info = answer
+                    reward, duration = float(reward), info.get("duration", 1.0)
+                    if not (-inf < reward < inf and 0 <= duration < inf):
+                        raise InputError(
+                            f"At step {self.step + len(self._pending) - before}{self._whose} the env gave "
+                            f"the reward {reward} and the duration {duration}; both must be finite, and "
+                            "time go on"
+                        )
+                except (AttributeError, TypeError, ValueError):
+                    answers.check_step(answer)
+                    raise
                 if may_reuse:  # an env may hand out one dict again and again
                     info = {**info}
                 seen = observation, action, reward, after, terminated, truncated, info
