@@ -55,7 +55,7 @@ class _Default:
             return getattr(env, "_made_with", {}).get(self.name, self.value)
 
     def __set__(self, env: Any, value: Any) -> None:
-        _guard(type(env), self.name).__set__(env, value)
+        _guard(env.__class__, self.name).__set__(env, value)
 
 
 @functools.lru_cache(maxsize=256)

@@ -192,10 +192,9 @@ def description(task: Task, agent: Any) -> dict[str, Any]:
     """Return, in JSON's terms, how results are to be shown. An agent may describe its own `summary` too."""
     described = {**task.hook("measure_descriptions", {}), **getattr(agent, "measure_descriptions", {})}
     usual, events = Measure._field_defaults, task.hook("event_table")
-    names = task.hook("headline", ())
     return {
-        "headline": [names] if isinstance(names, str) else list(names),
-        "agent_headline": list(getattr(agent, "headline", ())),
+        "headline": listed(task.hook("headline", ())),
+        "agent_headline": listed(getattr(agent, "headline", ())),
         "measures": {
             name: {key: value for key, value in measure._asdict().items() if value != usual[key]}
             for name, measure in described.items()
@@ -204,6 +203,10 @@ def description(task: Task, agent: Any) -> dict[str, Any]:
         "states": _span(task.env.observation_space),
         "actions": _span(task.env.action_space),
     }
+
+
+def listed(names: str | Iterable[str]) -> list[str]:
+    return [names] if isinstance(names, str) else list(names)
 
 
 def _span(space: gym.Space[Any]) -> list[int] | None:

@@ -10,7 +10,7 @@ from motivcore import checks
 from motivlab.analysis.columns import Tables
 from motivlab.analysis.results import Result, assemble
 from motivlab.experiments.cluster import on_executor
-from motivlab.experiments.engine import memory
+from motivlab.experiments.engine import declarations, memory
 from motivlab.experiments.engine.condition import Cell, description
 from motivlab.experiments.engine.jobs import Job, bundled, divided, simulate, split
 from motivlab.experiments.storage import provenance
@@ -57,6 +57,7 @@ def run_conditions(
             places = bundles[number][0]
             for place, own in zip(places, divided(tables, len(places))):
                 index, job = todo[place]
+                declarations.check_columns(job.condition.named_columns, [*labels[index], *own["subjects"]])
                 parts[index, job.subjects.start] = folder.keep(index, job.subjects, own) if folder else own
         result = assemble(
             labels, [(index, parts.pop((index, start))) for index, start in sorted(parts)], settings

@@ -11,7 +11,7 @@ from motivcore import checks
 from motivcore.env import KernelEnv
 from motivcore.tasks import Task
 from motivlab.analysis.results import Result
-from motivlab.experiments.engine import envs
+from motivlab.experiments.engine import declarations, envs
 from motivlab.experiments.engine.condition import Cell, Condition
 from motivlab.experiments.engine.loops.compiled import CompiledLoop
 from motivlab.experiments.engine.loops.plain import PlainLoop
@@ -83,6 +83,7 @@ def train(env: Env, agent: Agent, steps: int, *, seed: int | None = None) -> Non
     steps = checks.integer("steps", steps, 1)
     if (agent.observation_space, agent.action_space) != (env.observation_space, env.action_space):
         raise checks.InputError(f"The agent was made for other spaces than those of {env}")
+    declarations.check_wrappers(env)
     task, kernels, cues = Task(env), agent.kernels(), getattr(agent, "cues", ())
     if kernels and isinstance(env.unwrapped, KernelEnv) and (world := task.kernels()) and task.can_pass(cues):
         env.unwrapped.reseed(seed)  # the loop starts the episode

@@ -73,4 +73,5 @@ def _baselines(env: envs.EnvLike, options: dict[str, Any]) -> list[Cell]:
     if reads_P:
         optimal = Condition(env, _Ceiling, **options)
     floor = Condition(env, _Floor if reads_P else "random", **options)
+    floor.named_columns = optimal.named_columns = {}  # only their reward rates are shown
     return [Cell({"agent": "random"}, floor), Cell({"agent": "optimal"}, optimal)]

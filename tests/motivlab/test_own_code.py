@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 import motivlab
-from agents import Agent, parameter
+from agents import Agent, QLearningAgent, parameter
 from motivcore.checks import InputError
 
 
@@ -46,6 +46,54 @@ def test_a_constructor_that_drops_a_parameter_is_refused():
 
     with pytest.raises(InputError, match="must pass its keywords on"):
         motivlab.sweep("FrozenLake-v1", Drops, grid={"agent.patience": [0.5, 1]}, subjects=1, workers=1)
+
+
+class Overwrites(QLearningAgent):
+    def __init__(self, env, **parameters):
+        super().__init__(env, **parameters)
+        self.epsilon = 0.25
+
+
+class Forgets(QLearningAgent):
+    def __init__(self, env, epsilon=0.1, seed=None):
+        super().__init__(env, seed=seed)
+
+
+class Hardcodes(Still):
+    def __init__(self, env, *, epsilon=0.1, seed=None):
+        super().__init__(env, seed=seed)
+        self.epsilon = 0.25
+
+
+def overwriting_factory(env, **parameters):
+    return QLearningAgent(env, **parameters | {"epsilon": 0.25})
+
+
+@pytest.mark.parametrize("agent", [Overwrites, Forgets, Hardcodes, overwriting_factory])
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"grid": {"agent.epsilon": [0.1, 0.25, 0.5]}},
+        {"grid": {"steps": [5]}, "agent_kwargs": {"epsilon": 0.5}},
+        {"grid": {"steps": [5]}, "agent_kwargs": {"epsilon": motivlab.Draw("uniform", 0.5, 1)}},
+    ],
+)
+def test_a_constructor_that_overwrites_a_parameter_is_refused(agent, options):
+    with pytest.raises(InputError, match="was given epsilon=0"):
+        motivlab.sweep("FrozenLake-v1", agent, subjects=1, workers=1, **options)
+
+
+def test_a_constructor_may_keep_its_own_keyword_in_another_form():
+    class Inverts(Still):
+        def __init__(self, env, *, heat=1, decay=1, seed=None):
+            super().__init__(env, seed=seed)
+            self.heat, self.decay, self.final_decay = 1 / heat, 0, decay
+
+        def summary(self):
+            return {"product": self.heat * self.final_decay}
+
+    result = motivlab.run(Careless, Inverts, agent_kwargs={"heat": 4, "decay": 2}, steps=1, subjects=1)
+    assert result.subjects["product"].item() == 0.5
 
 
 class Careless(gym.Env):

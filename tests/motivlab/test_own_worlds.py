@@ -230,3 +230,69 @@ def test_an_env_from_outside_gymnasium_is_refused():
     for env in (kind, kind()):
         with pytest.raises(InputError, match=r"subclass of gymnasium\.Env"):
             motivlab.run(env, Presses)
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        (
+            {"headline": ["beat_shar"]},
+            "env's headline: Unknown column 'beat_shar'. Did you mean 'beat_share'",
+        ),
+        ({"headline": "age"}, "'age'.* A number of info needs `measures`"),
+        ({"measure_descriptions": {"is_lat": Measure(note="late")}}, "descriptions: Unknown column 'is_lat'"),
+        ({"measure_descriptions": {"is_late": Measure(beside="beet")}}, "Did you mean 'beat'"),
+    ],
+)
+def test_a_declared_name_must_be_a_column(members, message):
+    with pytest.raises(InputError, match=message):
+        motivlab.run(type("Mistaken", (Declaring,), members), Presses, subjects=1, workers=1)
+
+
+def test_an_agents_headline_must_be_a_column():
+    class Tells(Presses):
+        headline = "hope"
+
+        def summary(self):
+            return {"hope": 3}
+
+    assert motivlab.run(Declaring, Tells, subjects=1, workers=1).summary()["hope"].item() == 3
+    Tells.headline = ["hop"]
+    with pytest.raises(InputError, match="agent's headline: Unknown column 'hop'"):
+        motivlab.run(Declaring, Tells, subjects=1, workers=1)
+
+
+def test_a_subclass_may_inherit_a_headline_that_only_some_options_give():
+    class Mine(FreeOperantEnv):
+        session_seconds, headline = 60, (*FreeOperantEnv.headline, "pokes")
+
+    shown = motivlab.run(Mine, "random", subjects=1).summary()
+    assert ("pokes" in shown, "breakpoint" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "remedy"),
+    [
+        (lambda: gym.make("AddictionLinear-v0", max_episode_steps=9), "drug_reward", "Give drug_reward="),
+        (lambda: gym.wrappers.ClipReward(Metronome(), 0, 9), "pay", "Give pay="),
+        (lambda: gym.make("CartPole-v1"), "gravity", "Set env.unwrapped.gravity"),
+    ],
+)
+def test_an_option_that_is_set_on_a_wrapper_is_refused(make, name, remedy):
+    setattr(env := make(), name, 5)
+    with pytest.raises(InputError, match=f"{name} was set on the wrapper .* {remedy}"):
+        motivlab.run(env, "random", subjects=1)
+    with pytest.raises(InputError, match=remedy):
+        motivlab.train(env, Presses(env), 1)
+
+
+def test_wrappers_keep_their_own_attributes_and_hooks():
+    class Pays(gym.RewardWrapper):
+        def reward(self, reward):
+            return self.pay * reward
+
+    inner = Declaring()
+    inner.episode_count = 0
+    env = Pays(limited := gym.wrappers.TimeLimit(gym.wrappers.RecordEpisodeStatistics(inner), 12))
+    env.pay, limited.headline, limited.episode_steps = 5, ["total_reward"], 12
+    assert motivlab.run(env, Presses, subjects=1, workers=1).summary()["total_reward"].item() == 20

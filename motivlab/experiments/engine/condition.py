@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents import registry
+from agents import registry, slips
 from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
 from motivcore import checks, tasks
@@ -16,7 +16,7 @@ from motivcore.kernels import is_batched
 from motivcore.tasks import Task
 from motivlab.experiments import protocols
 from motivlab.experiments.draws import drawn_values, subject_seeds
-from motivlab.experiments.engine import envs
+from motivlab.experiments.engine import declarations, envs
 from motivlab.experiments.engine.timeline import Timeline, lay_out
 
 MAX_CURVE_POINTS = 100_000
@@ -65,6 +65,8 @@ class Condition:
         self._given_protocol, self.given_windows = protocol, windows
         first = self.subjects(range(1))[0] if self.is_drawn else PROTOTYPE
         with own_global_randomness(None), self.opened(first) as (world, learner):
+            declarations.check_wrappers(world)
+            self._check_keywords(world, learner, first)
             self._inspect(Task(world), learner)
 
     def subjects(self, numbers: range) -> list[Subject]:
@@ -120,7 +122,9 @@ class Condition:
         return envs.make(self.env, self.env_kwargs | subject.env_draws)
 
     def make_agent(self, env: Env, subject: Subject) -> Agent:
-        params = self.agent_kwargs | subject.agent_draws
+        return self._seeded(env, subject, self.agent_kwargs | subject.agent_draws)
+
+    def _seeded(self, env: Env, subject: Subject, params: Mapping[str, Any]) -> Agent:
         agent = registry.make_seeded(self.agent, env, subject.agent_seed, params)
         if getattr(agent, "seed", 0) is None and self.agent is type(agent):  # it didn't pass the seed on
             agent.reseed(subject.agent_seed)
@@ -139,6 +143,14 @@ class Condition:
         """Lay out a run in this env. Runs differ in length where env options are drawn."""
         return lay_out(task, self.is_timed, self.steps, self._given_protocol, self.given_windows, self.curve)
 
+    def _check_keywords(self, env: Env, agent: Agent, subject: Subject) -> None:
+        given = self.agent_kwargs | subject.agent_draws
+
+        def without(name: str) -> Agent:
+            return self._seeded(env, subject, {key: each for key, each in given.items() if key != name})
+
+        slips.check_keywords(self.agent, agent, given, without)
+
     def _inspect(self, task: Task, agent: Agent) -> None:
         self.is_timed = task.episode_seconds is not None or self._reports_durations(task)
         timeline = self.timeline(task)
@@ -151,6 +163,7 @@ class Condition:
                 "Rewards and events" if is_priced else "Events and the facts about the task"
             )
         self.description = tasks.description(task, agent)
+        self.named_columns = declarations.named_columns(task, agent)
         self.counts_steps = timeline.steps is not None
         self.is_finite = self.counts_steps or timeline.duration < math.inf
         by_clock = timeline.duration / _FAST_RESPONSE if timeline.duration < math.inf else _GUESSED_EPISODE
