@@ -49,6 +49,12 @@ class KernelEnv(gym.Env[Any, Any]):
     def __init__(self, kernels: EnvKernels, render_mode: str | None = None) -> None:
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, self.metadata["render_modes"])
+        for name in ("info_flags", "info_numbers"):
+            if len(keys := getattr(self, name)) > (room := kernels.records.dtype[name].shape[0]):
+                raise checks.InputError(
+                    f"The kernels of {type(self).__name__} have no room for {keys[room]!r} in {name}. A key "
+                    "that your own step always puts in info needn't be listed"
+                )
         self.render_mode = render_mode
         self._kernels = kernels
         self._started = self._running = self._is_seeded = False

@@ -99,6 +99,7 @@ def with_options(*attributes: str) -> Callable[[Class], Class]:
             added = _added(type(env), cls) - defaults.keys()
             if overridden := added & guarded.keys():
                 raise _not_an_option(env, min(overridden))
+            _check_info_keys(env, cls)
             stated = {name: getattr(env, name) for name in sorted(added) if _is_plain(type(env), name)}
             build(env, **options)
             for name, value in stated.items():
@@ -125,6 +126,16 @@ def _added(subclass: type, stock: type) -> set[str]:
     """Return the public names that a subclass, or a class mixed into it, puts before the stock env's."""
     bodies = map(vars, subclass.__mro__[: subclass.__mro__.index(stock)])
     return {name for body in bodies for name in body if not name.startswith("_")}
+
+
+def _check_info_keys(env: Any, stock: type) -> None:
+    """Kernels write `info` by place, so a key that took another's place would get that one's values."""
+    for name in ("info_flags", "info_numbers"):
+        if tuple(getattr(env, name))[: len(usual := getattr(stock, name))] != usual:
+            raise checks.InputError(
+                f"{type(env).__name__}.{name} must start with those of {stock.__name__}, as in "
+                f"{name} = (*{stock.__name__}.{name}, 'mine')"
+            )
 
 
 def _is_plain(cls: type, name: str) -> bool:

@@ -140,3 +140,16 @@ def test_a_default_hides_neither_the_value_in_force_nor_the_refusal():
     assert env.P[0][0][0][0] == 0.25
     with pytest.raises(InputError, match="Setting win on the env"):
         env.win = 7
+
+
+@pytest.mark.parametrize(
+    ("stock", "members", "message"),
+    [
+        (SelfAdministrationEnv, {"info_flags": ["lucky"]}, "info_flags must start with those of"),
+        (TwoStepEnv, {"info_numbers": ["luck"]}, "info_numbers must start with those of"),
+        (TwoStepEnv, {"info_numbers": ["trial", "luck"]}, "no room for 'luck' in info_numbers"),
+    ],
+)
+def test_a_subclasss_key_of_info_never_gets_the_values_of_another(stock, members, message):
+    with pytest.raises(InputError, match=message):
+        type("Mine", (stock,), members)()

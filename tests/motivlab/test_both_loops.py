@@ -62,7 +62,9 @@ def test_train_draws_a_random_start_once_in_either_loop():
 
 def test_a_key_of_info_never_adds_to_a_total_of_the_same_name():
     class Clashing(ReversalBanditEnv):
-        info_numbers = ("reward",)  # the trial's number
+        def __init__(self, **options):
+            super().__init__(**options)
+            self.info_numbers = ("reward",)  # the trial's number
 
     compiled, plain = (
         motivlab.run(env, "q-learning", record=True, **QUICK)

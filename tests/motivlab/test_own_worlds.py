@@ -239,7 +239,7 @@ def test_an_env_from_outside_gymnasium_is_refused():
             {"headline": ["beat_shar"]},
             "env's headline: Unknown column 'beat_shar'. Did you mean 'beat_share'",
         ),
-        ({"headline": "age"}, "'age'.* A number of info needs `measures`"),
+        ({"headline": "age"}, "'age'.* return it from `measures`"),
         ({"measure_descriptions": {"is_lat": Measure(note="late")}}, "descriptions: Unknown column 'is_lat'"),
         ({"measure_descriptions": {"is_late": Measure(beside="beet")}}, "Did you mean 'beat'"),
     ],

@@ -70,6 +70,6 @@ def check_columns(named: Mapping[str, str], columns: Collection[str]) -> None:
             checks.one_of("column", name, [*columns, "score"])
         except checks.InputError as error:
             raise checks.InputError(
-                f"In {where}: {error} A number of info needs `measures`, and a flag that info holds only now "
-                "and then needs `info_flags`"
+                f"In {where}: {error} To show a number of info, or a flag that info holds only now and "
+                "then, return it from `measures`"
             ) from None
