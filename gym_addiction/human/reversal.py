@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_addiction.human import base
+from gym_addiction.human import base, files
 from gym_addiction.human.base import TrialEnv, finish_step, start_session
 from motivcore import checks
 from motivcore.jit import kernel, rule
@@ -57,7 +57,7 @@ def _to_steps(rows: Rows) -> list[Columns]:
     steps = {
         "state": nowhere,
         "action": rows["choice"],
-        "reward": base.checked_outcomes(rows),
+        "reward": files.checked_outcomes(rows),
         "next_state": nowhere,
     }
     return [steps | ({"correct": rows["correct"]} if "correct" in rows else {})]
@@ -65,7 +65,7 @@ def _to_steps(rows: Rows) -> list[Columns]:
 
 def _flags(trial: Columns, last: Columns, follows: NDArray[Any]) -> Columns:
     """Outcomes don't tell which arm was the better, so `correct` is NaN unless the table has it."""
-    found = repeats(follows, base.is_win(last["reward"]), trial["action"] == last["action"])
+    found = repeats(follows, files.is_win(last["reward"]), trial["action"] == last["action"])
     return {"correct": trial.get("correct", np.full(len(follows), np.nan)), **dict(zip(_REPEATS, found))}
 
 
@@ -86,14 +86,14 @@ class ReversalBanditEnv(TrialEnv):
     measure_descriptions = dict.fromkeys(headline, SHARE)
     trial_design = TrialDesign(
         columns={
-            "choice": Column(("choice", "action", "response"), base.TWO_OPTIONS, is_choice=True),
+            "choice": Column(("choice", "action", "response"), files.TWO_OPTIONS, is_choice=True),
             "reward": Column(("outcome", "reward", "feedback")),
             "correct": Column(("correct",), ((0, 1), ("false", "true"), ("no", "yes")), is_needed=False),
         },
         to_steps=_to_steps,
         flags=_flags,
         plot=Plot("share of trials", "", {"": headline}, ("correct", "win-stay", "lose-shift"), chance=0.5),
-        options=base.usual_win_and_loss,
+        options=files.usual_win_and_loss,
     )
 
     def __init__(

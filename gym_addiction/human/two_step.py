@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from gym_addiction.human import base
+from gym_addiction.human import base, files
 from gym_addiction.human.base import TrialEnv, finish_step, start_session
 from motivcore import checks
 from motivcore.jit import kernel, rule
@@ -88,13 +88,13 @@ def _to_steps(rows: Rows) -> list[Columns]:
     state, start = 1 + (state ^ is_swapped), np.zeros_like(first)
     return [
         {"state": start, "action": first, "reward": np.zeros(len(first)), "next_state": state},
-        {"state": state, "action": second, "reward": base.checked_outcomes(rows), "next_state": start},
+        {"state": state, "action": second, "reward": files.checked_outcomes(rows), "next_state": start},
     ]
 
 
 def _flags(trial: Columns, last: Columns, follows: NDArray[Any]) -> Columns:
     was_common, stays = last["next_state"] == 1 + last["action"], trial["action"] == last["action"]
-    return dict(zip(_REPEATS, repeats(follows, base.is_win(last["reward"]), was_common, stays)))
+    return dict(zip(_REPEATS, repeats(follows, files.is_win(last["reward"]), was_common, stays)))
 
 
 @with_options()
@@ -116,11 +116,11 @@ class TwoStepEnv(TrialEnv):
     measure_descriptions = dict.fromkeys(_STAYS, SHARE) | dict.fromkeys(headline, Measure(signed=True))
     trial_design = TrialDesign(
         columns={
-            "choice1": Column(("level1_choice", "choice1", "choice_1"), base.TWO_OPTIONS, is_choice=True),
+            "choice1": Column(("level1_choice", "choice1", "choice_1"), files.TWO_OPTIONS, is_choice=True),
             "state2": Column(("state2", "state_2", "state"), ((1, 2), (0, 1), (2, 3), "AB"), is_needed=False),
             "choice2": Column(
                 ("level2_choice", "choice2", "choice_2"),
-                ((1, 2, 3, 4), (0, 1, 2, 3), *base.TWO_OPTIONS[2:]),
+                ((1, 2, 3, 4), (0, 1, 2, 3), *files.TWO_OPTIONS[2:]),
                 is_choice=True,
             ),
             "reward": Column(("reward", "outcome")),
@@ -134,7 +134,7 @@ class TwoStepEnv(TrialEnv):
             ("rewarded", "unrewarded"),
             chance=0.5,
         ),
-        options=base.usual_win_and_loss,
+        options=files.usual_win_and_loss,
     )
 
     def __init__(
