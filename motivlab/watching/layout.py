@@ -1,4 +1,4 @@
-"""What the page and the still figures share: the clock, the scales, colours and the shape of an arrow."""
+"""What the page and the still figures share: the clock, the scales and the colours."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -10,11 +10,12 @@ from matplotlib.colors import to_hex
 
 from motivcore.output.plotting import COLOURS
 from motivcore.views import Floats, Map, Panel, Plot, Recording
+from motivlab.watching.maps import LETTERS_ON_A_STATE
 
 TRAIL = 12  # steps for which a state that was left stays marked
 UNKNOWN, SUBJECT, ARROW, LINK = "#bdbdbd", "#111111", "#333333", "#e4e4e4"
 PALETTE = [to_hex(each) for each in colormaps["RdBu"](np.linspace(0.18, 0.82, 101))]
-_MOST_ROW_LABELS, _LETTERS_ON_A_STATE = 9, 3
+_MOST_ROW_LABELS = 9
 
 
 class Column(NamedTuple):
@@ -114,7 +115,7 @@ class Layout(NamedTuple):
         if panel.values is not None:
             return self.value_colours(panel.values), np.vectorize(short, [object])(panel.values)
         roles = np.full(shape, "") if panel.roles is None else panel.roles
-        fits = panel.labels and max(map(len, panel.labels)) <= _LETTERS_ON_A_STATE
+        fits = panel.labels and max(map(len, panel.labels)) <= LETTERS_ON_A_STATE
         labels = np.broadcast_to(panel.labels if fits else "", shape)
         return np.vectorize(lambda role: panel.colours.get(role, LINK), [object])(roles), labels
 
@@ -145,49 +146,3 @@ def row_labels(plot: Plot) -> dict[int, str]:
     are_events = all(each.style == "ticks" for each in plot.series)
     stride = 1 if are_events else math.ceil(len(plot.rows) / _MOST_ROW_LABELS)
     return dict(list(enumerate(plot.rows))[::stride])
-
-
-def bounds(panel: Map) -> tuple[Floats, Floats]:
-    """Return a map's corners. It is a little over twice as wide as it is high."""
-    points = np.concatenate([panel.places, *arrows(panel)])
-    low, high = points.min(0) - 2.2 * panel.radius, points.max(0) + 1.6 * panel.radius
-    shape = np.array([2.4, 1])
-    half = shape * ((high - low) / shape).max() / 2
-    return (low + high) / 2 - half, (low + high) / 2 + half
-
-
-def has_room_for_text(panel: Map) -> bool:
-    low, high = bounds(panel)
-    return bool(panel.radius / (high - low)[0] > 0.014)
-
-
-def labels_under(panel: Map) -> list[tuple[float, float, str]]:
-    """Return the labels that are too long to stand on their states, cut to the room that each has."""
-    if max(map(len, panel.labels), default=0) <= _LETTERS_ON_A_STATE or not has_room_for_text(panel):
-        return []
-    low, high = bounds(panel)
-    gaps = np.diff(np.unique(panel.places[:, 0]))
-    room = max(_LETTERS_ON_A_STATE, int(100 * gaps.min(initial=(high - low)[0] / 4) / (high - low)[0]))
-    cut = [each if len(each) <= room else f"{each[: room - 1]}…" for each in panel.labels]
-    return [(x, y - 1.5 * panel.radius, label) for (x, y), label in zip(panel.places, cut)]
-
-
-def arrows(panel: Map) -> list[Floats]:
-    """Return each link as a bent arrow, which parts from the one that leads back."""
-    found = []
-    for origin, target in panel.places[panel.links]:
-        way = target - origin
-        gap = min(0.4, 1.1 * panel.radius / (np.hypot(*way) or 1))
-        along = np.linspace(gap, 1 - gap, 12)[:, None]
-        curve = origin + along * way + 0.55 * along * (1 - along) * way[::-1] * (1, -1)
-        back = curve[-2] - curve[-1]
-        back *= 0.45 * panel.radius / (np.hypot(*back) or 1)
-        side = back[::-1] * (0.5, -0.5)
-        found.append(np.array([*curve, curve[-1] + back + side, curve[-1], curve[-1] + back - side]))
-    return found
-
-
-def arrow_strengths(flows: Floats) -> Floats:
-    """Return how dark and thick arrows are, from 0 to 1. One whose flow is unknown isn't drawn."""
-    strengths: Floats = np.nan_to_num(flows).clip(0, 1) ** 0.75
-    return strengths

@@ -16,6 +16,7 @@ from bokeh.resources import Resources
 
 from motivcore.views import Map, Plot
 from motivlab.watching import layout as shared
+from motivlab.watching import maps
 from motivlab.watching.layout import Column, Layout
 from motivlab.watching.panels import thinned
 
@@ -122,7 +123,7 @@ def _plot(layout: Layout, column: Column, plot: Plot, times: Any, moving: dict[s
 
 
 def _map(layout: Layout, column: Column, panel: Map, moving: dict[str, Any]) -> Any:
-    (left, foot), (right, top) = shared.bounds(panel)
+    (left, foot), (right, top) = maps.bounds(panel)
     drawn: Any = plotting.figure(
         width=600,
         height=round(600 * (top - foot) / (right - left)),
@@ -135,7 +136,7 @@ def _map(layout: Layout, column: Column, panel: Map, moving: dict[str, Any]) -> 
         min_border=0,
     )
     drawn.axis.visible = drawn.grid.visible = False
-    curves = [each.round(2 - math.floor(math.log10(panel.radius))) for each in shared.arrows(panel)]
+    curves = [each.round(2 - math.floor(math.log10(panel.radius))) for each in maps.arrows(panel)]
     none = np.zeros(len(curves))
     xs, ys = ([each[:, axis].tolist() for each in curves] for axis in (0, 1))
     links = models.ColumnDataSource(data={"xs": xs, "ys": ys, "alpha": none, "width": none})
@@ -152,13 +153,13 @@ def _map(layout: Layout, column: Column, panel: Map, moving: dict[str, Any]) -> 
     at: dict[str, Any] = {"x": "x", "y": "y", "source": states}
     drawn.circle(**at, radius=1.4 * panel.radius, color=shared.SUBJECT, fill_alpha="trail", line_alpha=0)
     discs = drawn.circle(**at, radius=panel.radius, fill_color="fill", line_color="#777777", line_width=0.5)
-    if shared.has_room_for_text(panel):
+    if maps.has_room_for_text(panel):
         drawn.text(**at, text="text", anchor="center", text_font_size="9px", text_color="black")
-    if labels := shared.labels_under(panel):
+    if labels := maps.labels_under(panel):
         drawn.text(*map(list, zip(*labels)), anchor="top_center", text_font_size="10px", text_color="black")
     drawn.add_tools(models.HoverTool(renderers=[discs], tooltips="<b>@name</b><br>@remark"))
     flows = np.zeros((len(fills), len(curves))) if panel.flows is None else panel.flows
-    strengths = np.rint(255 * shared.arrow_strengths(flows)).astype(np.uint8).ravel()
+    strengths = np.rint(255 * maps.arrow_strengths(flows)).astype(np.uint8).ravel()
     coded = {name: _coded(table) for name, table in tables.items()}
     moving["maps"].append({"states": states, "links": links, "strengths": strengths, "tables": coded})
     return drawn

@@ -16,6 +16,7 @@ from motivcore.output import plotting
 from motivcore.output.plotting import plain
 from motivcore.views import Map, Plot
 from motivlab.watching import layout as shared
+from motivlab.watching import maps
 from motivlab.watching.layout import Column, Layout
 
 _STYLES: dict[str, dict[str, Any]] = {
@@ -80,10 +81,10 @@ def _map(axes: Axes, layout: Layout, column: Column, panel: Map, at: float) -> f
     """Draw the subject at `at`, on the last frame before it. Return that frame's time."""
     frame = int(np.searchsorted(column.run.frame_times, at, "right")) - 1
     fills, texts = (each[frame] for each in layout.faces(panel, len(column.run.frames)))
-    curves = shared.arrows(panel)
+    curves = maps.arrows(panel)
     axes.add_collection(LineCollection(curves, colors=shared.LINK, linewidths=0.6, zorder=0))
     if panel.flows is not None and curves:
-        strengths = shared.arrow_strengths(panel.flows[frame])
+        strengths = maps.arrow_strengths(panel.flows[frame])
         colours = to_rgba_array([shared.ARROW] * len(curves), strengths)
         axes.add_collection(LineCollection(curves, colors=colours, linewidths=0.5 + 1.3 * strengths))
     times, states = column.walk
@@ -95,11 +96,11 @@ def _map(axes: Axes, layout: Layout, column: Column, panel: Map, at: float) -> f
         )
     discs = [Circle(place, panel.radius) for place in panel.places]
     axes.add_collection(PatchCollection(discs, facecolors=fills, edgecolors="#777777", lw=0.5, zorder=3))
-    for (x, y), text in zip(panel.places, texts) if shared.has_room_for_text(panel) else ():
+    for (x, y), text in zip(panel.places, texts) if maps.has_room_for_text(panel) else ():
         axes.text(x, y, plain(text), ha="center", va="center_baseline", size=5.5, zorder=4)
-    for x, y, label in shared.labels_under(panel):
+    for x, y, label in maps.labels_under(panel):
         axes.text(x, y, plain(label), ha="center", va="top", size=6.5)
-    low, high = shared.bounds(panel)
+    low, high = maps.bounds(panel)
     axes.set_axis_on()
     axes.spines[:].set_visible(False)
     axes.set(xlim=(low[0], high[0]), ylim=(low[1], high[1]), xticks=[], yticks=[], aspect="equal", anchor="W")
