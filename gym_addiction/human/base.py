@@ -1,5 +1,6 @@
 """What the human tasks share: counting trials, options that may change in mid-run, and rendering."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
@@ -69,7 +70,7 @@ class TrialEnv(DiscreteKernelEnv):
         fields: Sequence[records.Field],
         render_mode: str | None,
     ) -> None:
-        self.options, self.action_labels = dict(options), action_labels
+        self.options, self.action_labels = copy.deepcopy(dict(options)), action_labels
         self._trials = checks.integer("trials", trials, 1, MAX_TRIALS)
         self.episode_steps = self.trials * self.steps_a_trial
         own = [("trials_done", "i8"), ("last_reward", "f8"), ("state", "i4"), ("last_choice", "i4")]
@@ -97,7 +98,7 @@ class TrialEnv(DiscreteKernelEnv):
                 "option to change", name, [each for each in self.options if each not in self.fixed_options]
             )
         self._share(self._packed(self.options | changes))
-        self.options = self.options | changes
+        self.options = self.options | copy.deepcopy(changes)
 
     def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
         """Return each (probability, next state, reward) of this action in the present trial."""

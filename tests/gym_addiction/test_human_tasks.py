@@ -143,3 +143,11 @@ def test_a_picture_follows_the_session(task, mode):
     first = env.render()
     env.step(0)
     assert not np.array_equal(first, env.render())
+
+
+def test_a_change_does_not_bring_in_later_edits_to_the_callers_list():
+    probabilities = [0.75, 0.25]
+    env = gym.make("ReversalBandit-v0", probabilities=probabilities).unwrapped
+    probabilities[0] = 0
+    env.configure(win=2)
+    assert env.P[0][0] == [(0.75, 0, 2, False), (0.25, 0, 0, False)]
