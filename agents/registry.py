@@ -88,7 +88,9 @@ def make(agent: str | Maker, env: Env, **params: Any) -> Agent:
     checks.options(f"{getattr(maker, '__name__', 'agent')} parameter", maker, params, skip=1)
     made = maker(env, **params)
     if isinstance(made, Agent) and not is_born_alike(maker, made):
-        slips.check_declared(made, params)
+        if maker is type(made):
+            slips.refuse_dropped(made, params)
+        slips.refuse_overwritten(maker, env, made, params)
     return made
 
 

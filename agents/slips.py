@@ -1,57 +1,68 @@
 """Refusing an agent that would run with other values than it was given, and than the results state."""
 
 import contextlib
+import copy
+import functools
 import inspect
-import math
 from collections.abc import Callable, Mapping
 from numbers import Real
 from typing import Any
 
-from agents.base import Agent
+from agents.base import Agent, Env
 from motivcore import checks
 from motivcore.parameters import Parameter
 
 
-def check_declared(agent: Agent, given: Mapping[str, Any]) -> None:
-    """Refuse an agent whose declared parameters are not those that it was given."""
+@functools.lru_cache(maxsize=32)
+def _converted(maker: Callable[..., Agent]) -> set[str]:
+    """Return the growing set of parameters that this maker is known to keep in another form."""
+    return set()
+
+
+def refuse_dropped(agent: Agent, params: Mapping[str, Any]) -> None:
+    """A constructor that keeps its `**keywords` to itself would run every condition at the defaults."""
     cls = type(agent)
-    for name, value in given.items():
+    for name in params.keys() - checks.parameters(cls).keys():
         declared = inspect.getattr_static(cls, name, None)
-        if isinstance(declared, Parameter) and _differ(value, kept := getattr(agent, name)):
+        if isinstance(declared, Parameter) and params[name] != declared.default == getattr(agent, name):
             raise checks.InputError(
-                f"{cls.__name__} was given {name}={value!r}, but has {kept!r}. What makes it must pass its "
-                f"keywords on, as in super().__init__(env, **parameters), and leave them as they are. For a "
-                f"new default, write {name} = ... in the class's body"
+                f"{cls.__name__} was given {name}={params[name]!r}, but still has the default. Its __init__ "
+                "must pass its keywords on, as in super().__init__(env, **parameters)"
             )
 
 
-def check_keywords(
-    maker: Callable[..., Agent], agent: Agent, given: Mapping[str, Any], without: Callable[[str], Agent]
+def refuse_overwritten(
+    maker: Callable[..., Agent], env: Env, agent: Agent, params: Mapping[str, Any]
 ) -> None:
-    """Refuse a constructor that puts another number in place of a keyword's.
+    """Refuse a maker that puts a number of its own in place of one that it was given.
 
-    It may have reason to keep another, such as the inverse. So the test is that `without(name)`, the agent
-    that is made with that keyword's default, is just the same.
+    It may have reason to keep another, such as the inverse. So the test is that the agent is just the same
+    when it is given that other number, or none.
     """
-    for name, each in checks.parameters(maker).items():
-        if name not in given or each.default is each.empty or not _differ(given[name], each.default):
+    cls = type(agent)
+    for name, value in params.items():
+        if not isinstance(value, Real) or name == "seed":
             continue
-        kept = vars(agent).get(name)
-        if isinstance(kept, Real) and _differ(given[name], kept) and _is_like(agent, without, name):
+        is_declared = isinstance(inspect.getattr_static(cls, name, None), Parameter)
+        kept = getattr(agent, name) if is_declared else vars(agent).get(name)
+        if not (is_declared or isinstance(kept, Real)) or kept == value or name in _converted(maker):
+            continue
+        others = {key: each for key, each in params.items() if key != name}
+        state = _state(maker, env, params)
+        if state is None or state != _state(maker, env, others | {name: kept}):
+            _converted(maker).add(name)
+        elif state == _state(maker, env, others):
             raise checks.InputError(
-                f"{type(agent).__name__} was given {name}={given[name]!r}, but its __init__ sets self.{name} "
-                f"to {kept!r}, and makes no use of the value given"
+                f"{cls.__name__} was given {name}={value!r}, but has {kept!r}, and makes no use of the value "
+                f"given. Its __init__ or factory must pass {name} on or keep it, and not overwrite it"
             )
 
 
-def _is_like(agent: Agent, without: Callable[[str], Agent], name: str) -> bool:
+def _state(maker: Callable[..., Agent], env: Env, params: Mapping[str, Any]) -> bytes | None:
+    """Return all that a new agent holds, or None if it can't be made so or can't be pickled."""
     from cloudpickle import dumps
 
-    with contextlib.suppress(Exception), contextlib.closing(without(name)) as other:  # a pickle may fail
-        return bool(dumps(vars(agent)) == dumps(vars(other)))
-    return False
-
-
-def _differ(given: Any, kept: Any) -> bool:
-    """Whether a number was given, and something else is kept."""
-    return isinstance(given, Real) and not (isinstance(kept, Real) and math.isclose(given, kept))
+    with contextlib.suppress(Exception), contextlib.closing(maker(env, **copy.deepcopy(params))) as agent:
+        agent.reseed(0)
+        return bytes(dumps(vars(agent)))
+    return None

@@ -161,3 +161,12 @@ def test_phase_windows_keep_their_own_stops():
         "late, calm": 10,
         "calm from 90": 10,
     }
+
+
+def test_a_constructor_may_clip_a_parameter():
+    class Clips(QLearningAgent):
+        def __init__(self, env, epsilon=0.1, seed=None):
+            super().__init__(env, epsilon=min(epsilon, 1), seed=seed)
+
+    result = motivlab.run(Careless, Clips, agent_kwargs={"epsilon": 2}, steps=1, record=["epsilon"])
+    assert set(result.steps["epsilon"]) == {1}

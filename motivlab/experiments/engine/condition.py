@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents import registry, slips
+from agents import registry
 from agents.base import Agent, Env
 from agents.isolation import own_global_randomness
 from motivcore import checks, tasks
@@ -66,7 +66,6 @@ class Condition:
         first = self.subjects(range(1))[0] if self.is_drawn else PROTOTYPE
         with own_global_randomness(None), self.opened(first) as (world, learner):
             declarations.check_wrappers(world)
-            self._check_keywords(world, learner, first)
             self._inspect(Task(world), learner)
 
     def subjects(self, numbers: range) -> list[Subject]:
@@ -122,9 +121,7 @@ class Condition:
         return envs.make(self.env, self.env_kwargs | subject.env_draws)
 
     def make_agent(self, env: Env, subject: Subject) -> Agent:
-        return self._seeded(env, subject, self.agent_kwargs | subject.agent_draws)
-
-    def _seeded(self, env: Env, subject: Subject, params: Mapping[str, Any]) -> Agent:
+        params = self.agent_kwargs | subject.agent_draws
         agent = registry.make_seeded(self.agent, env, subject.agent_seed, params)
         if getattr(agent, "seed", 0) is None and self.agent is type(agent):  # it didn't pass the seed on
             agent.reseed(subject.agent_seed)
@@ -142,14 +139,6 @@ class Condition:
     def timeline(self, task: Task) -> Timeline:
         """Lay out a run in this env. Runs differ in length where env options are drawn."""
         return lay_out(task, self.is_timed, self.steps, self._given_protocol, self.given_windows, self.curve)
-
-    def _check_keywords(self, env: Env, agent: Agent, subject: Subject) -> None:
-        given = self.agent_kwargs | subject.agent_draws
-
-        def without(name: str) -> Agent:
-            return self._seeded(env, subject, {key: each for key, each in given.items() if key != name})
-
-        slips.check_keywords(self.agent, agent, given, without)
 
     def _inspect(self, task: Task, agent: Agent) -> None:
         self.is_timed = task.episode_seconds is not None or self._reports_durations(task)
