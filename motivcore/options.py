@@ -2,7 +2,7 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -81,31 +81,22 @@ def with_options(*attributes: str) -> Callable[[Class], Class]:
         defaults = {name: each.default for name, each in checks.parameters(cls).items()}
         for name in defaults:
             if name not in attributes and not hasattr(cls, name):
-                setattr(cls, name, guard := _Guarded(functools.partial(_kept_copy, name), doc=""))
-                guard.__set_name__(cls, name)
+                setattr(cls, name, guard := _Guarded(functools.partial(_kept_copy, name)))
+                guard.name, guard.__doc__ = name, None  # `help` and the reference list it as an option
         stock, guarded = {name: getattr(cls, name, None) for name in defaults}, declared_in(cls, _Guarded)
+        kept = {name: default for name, default in defaults.items() if name in guarded}
 
         @functools.wraps(build)
         def initialise(env: Any, **options: Any) -> None:
-            for name in defaults if type(env) is not cls else ():
-                if (own := getattr(type(env), name, None)) is stock[name] or inspect.isfunction(own):
-                    continue
-                if inspect.isdatadescriptor(own):
-                    raise checks.InputError(
-                        f"{type(env).__name__}.{name} can't be a property, since the option is read once. "
-                        f"Call self.configure({name}=...) in your step, or use a Change"
-                    )
-                options.setdefault(name, own)
-            added = _added(type(env), cls) - defaults.keys()
-            if overridden := added & guarded.keys():
-                raise _not_an_option(env, min(overridden))
-            _check_info_keys(env, cls)
-            stated = {name: getattr(env, name) for name in sorted(added) if _is_plain(type(env), name)}
+            stated = {}
+            if type(env) is not cls:
+                options = _own_defaults(type(env), stock) | options
+                stated = _own_attributes(env, cls, stock, guarded)
             build(env, **options)
             for name, value in stated.items():
                 if not _are_same(value, getattr(env, name)):
                     raise _not_an_option(env, name)
-            env._made_with = {name: options.get(name, defaults[name]) for name in defaults if name in guarded}
+            env._made_with = {name: options.get(name, default) for name, default in kept.items()}
             # Set before `super().__init__`. Asking for `vars` slows every later step, so only then.
             for name in vars(env).keys() & guarded.keys() if hasattr(env, "_has_set_options") else ():
                 setattr(env, name, vars(env)[name])
@@ -122,10 +113,30 @@ def _kept_copy(name: str, env: Any) -> Any:
     return vars(env)[name]
 
 
-def _added(subclass: type, stock: type) -> set[str]:
-    """Return the public names that a subclass, or a class mixed into it, puts before the stock env's."""
-    bodies = map(vars, subclass.__mro__[: subclass.__mro__.index(stock)])
-    return {name for body in bodies for name in body if not name.startswith("_")}
+def _own_defaults(subclass: type, stock: Mapping[str, Any]) -> dict[str, Any]:
+    """Return the options that a subclass gives a value. `stock` has what our class has under each name."""
+    found = {}
+    for name, usual in stock.items():
+        if (own := getattr(subclass, name, None)) is usual or inspect.isfunction(own):
+            continue
+        if inspect.isdatadescriptor(own):
+            raise checks.InputError(
+                f"{subclass.__name__}.{name} can't be a property, since the option is read once. "
+                f"Call self.configure({name}=...) in your step, or use a Change"
+            )
+        found[name] = own
+    return found
+
+
+def _own_attributes(env: Any, stock: type, options: Iterable[str], guarded: Iterable[str]) -> dict[str, Any]:
+    """Return the other public values that a subclass states, which the constructor must leave as they are."""
+    lineage = type(env).__mro__
+    bodies = map(vars, lineage[: lineage.index(stock)])
+    names = {name for body in bodies for name in body if not name.startswith("_")}.difference(options)
+    if overridden := names.intersection(guarded):
+        raise _not_an_option(env, min(overridden))
+    _check_info_keys(env, stock)
+    return {name: getattr(env, name) for name in sorted(names) if _is_plain(type(env), name)}
 
 
 def _check_info_keys(env: Any, stock: type) -> None:
