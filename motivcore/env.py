@@ -12,6 +12,7 @@ import numpy as np
 
 from motivcore import checks, records, streams
 from motivcore.kernels import EnvKernels, Lone, batched
+from motivcore.options import guard_defaults
 from motivcore.output import display
 from motivcore.tasks import TIMING_KEYS
 
@@ -37,6 +38,10 @@ class KernelEnv(gym.Env[Any, Any]):
     # Bound on the first reset. They point into this object's own arrays, so a copy needs its own.
     _BOUND = ("_buffer", "_marks", "_numbers", "_info_of", "_reset_kernel", "_advance")
 
+    def __init_subclass__(cls, **keywords: Any) -> None:
+        super().__init_subclass__(**keywords)
+        guard_defaults(cls)
+
     def __new__(cls, *arguments: Any, **options: Any) -> Self:
         checks.options("env option", cls, options)  # Python's own error wouldn't say what is allowed
         return super().__new__(cls)
@@ -44,6 +49,12 @@ class KernelEnv(gym.Env[Any, Any]):
     def __init__(self, kernels: EnvKernels, render_mode: str | None = None) -> None:
         if render_mode is not None:
             checks.one_of("render_mode", render_mode, self.metadata["render_modes"])
+        for name in ("info_flags", "info_numbers"):
+            if len(keys := getattr(self, name)) > (room := kernels.records.dtype[name].shape[0]):
+                raise checks.InputError(
+                    f"The kernels of {type(self).__name__} have no room for {keys[room]!r} in {name}. A key "
+                    "that your own step always puts in info needn't be listed"
+                )
         self.render_mode = render_mode
         self._kernels = kernels
         self._started = self._running = self._is_seeded = False

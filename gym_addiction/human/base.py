@@ -1,21 +1,20 @@
 """What the human tasks share: counting trials, options that may change in mid-run, and rendering."""
 
+import copy
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar
 
 import numpy as np
-from numpy.typing import NDArray
 
 from motivcore import checks, records
 from motivcore.env import DiscreteKernelEnv
 from motivcore.jit import Kernel, rule
 from motivcore.kernels import EnvKernels, batched
-from motivcore.tasks import TRIAL_ENDED, Columns
-from motivcore.trials import Rows, TrialDesign
+from motivcore.options import readout
+from motivcore.trials import TrialDesign
 
 MAX_TRIALS = 10**9
 LARGEST_AMOUNT = 1e12
-TWO_OPTIONS = ((1, 2), (0, 1), ("A", "B"), ("left", "right"), ("L", "R"))  # as files code them
 
 
 @rule
@@ -53,32 +52,6 @@ def win_and_loss(options: Mapping[str, Any]) -> dict[str, float]:
     return {"win": win, "loss": loss}
 
 
-def is_win(rewards: NDArray[Any]) -> NDArray[Any]:
-    """A win is a gain or, where all outcomes lie on one side of 0, any but the worst."""
-    is_one_sided = rewards.min() < rewards.max() and (rewards.min() > 0 or rewards.max() <= 0)
-    wins: NDArray[Any] = rewards > (rewards.min() if is_one_sided else 0)
-    return wins
-
-
-def usual_win_and_loss(steps: Columns) -> dict[str, Any]:
-    rewards = steps["reward"][steps[TRIAL_ENDED]]
-    wins = is_win(rewards)
-    if wins.all() or not wins.any():
-        return {}
-    return {"win": float(rewards[wins].mean()), "loss": float(rewards[~wins].mean())}
-
-
-def checked_outcomes(rows: Rows) -> NDArray[Any]:
-    rewards: NDArray[Any] = rows["reward"]
-    cause = (
-        "and 1 are the only outcomes, and either could be the win. Say what each pays, as in "
-        "codes={'reward': {1: 1, 2: 0}}"
-    )
-    if not rows.is_coded("reward"):
-        rows.refuse((rewards == 2) & (set(np.unique(rewards)) == {1, 2}), "reward", cause)
-    return rewards
-
-
 class TrialEnv(DiscreteKernelEnv):
     """A subclass's kernels find its options in `shared[0]`, as `_checked` returns them."""
 
@@ -97,13 +70,17 @@ class TrialEnv(DiscreteKernelEnv):
         fields: Sequence[records.Field],
         render_mode: str | None,
     ) -> None:
-        self.options, self.action_labels = dict(options), action_labels
-        self.trials = checks.integer("trials", trials, 1, MAX_TRIALS)
+        self.options, self.action_labels = copy.deepcopy(dict(options)), action_labels
+        self._trials = checks.integer("trials", trials, 1, MAX_TRIALS)
         self.episode_steps = self.trials * self.steps_a_trial
         own = [("trials_done", "i8"), ("last_reward", "f8"), ("state", "i4"), ("last_choice", "i4")]
         record = records.subject([*own, *fields, *records.info_fields(len(self.info_flags), numbers=1)])
         made = EnvKernels(record, self._packed(self.options), *kernels)
         super().__init__(made, len(self.state_labels), len(action_labels), render_mode)
+
+    @readout
+    def trials(self) -> int:
+        return self._trials
 
     def _checked(self, options: Mapping[str, Any]) -> dict[str, Any]:
         raise NotImplementedError
@@ -121,7 +98,7 @@ class TrialEnv(DiscreteKernelEnv):
                 "option to change", name, [each for each in self.options if each not in self.fixed_options]
             )
         self._share(self._packed(self.options | changes))
-        self.options = self.options | changes
+        self.options = self.options | copy.deepcopy(changes)
 
     def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
         """Return each (probability, next state, reward) of this action in the present trial."""

@@ -7,6 +7,7 @@ import pytest
 import motivlab
 from agents import Agent, parameter
 from gym_vigor.env import FreeOperantEnv
+from motivcore.checks import InputError
 from motivcore.tasks import Measure
 from motivlab import Change
 
@@ -192,3 +193,106 @@ def test_a_fit_knows_the_actions_that_nobody_took_in_a_users_env():
     found = motivlab.fit(motivlab.run(Wide, Sticks, subjects=1, record=True), Sticks, workers=1)
     # A quarter of the choices are not action 1, as four fifths of the random ones aren't.
     assert found.subjects["epsilon_best"].item() == pytest.approx(0.25 * 5 / 4, abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore")  # Gymnasium's own checker remarks on these too
+@pytest.mark.parametrize("is_registered", [False, True])
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        ({"step": lambda self, action: (0, 1.0, False, {})}, "step must return .* got .0, 1.0, False, {}."),
+        ({"step": lambda self, action: None}, "step must return .* got None"),
+        ({"step": lambda self, action: (0, 1.0, False, False, None)}, "must be a dict, .* got None"),
+        ({"step": lambda self, action: (0, None, False, False, {})}, "reward .* one number; got None"),
+        ({"reset": lambda self: 0}, "reset must take a seed"),
+        ({"reset": lambda self, seed=None, options=None: (0, 0)}, "reset must return .* got .0, 0."),
+    ],
+)
+def test_an_env_for_the_old_gym_is_told_what_to_return(members, message, is_registered):
+    env = type("Old", (Metronome,), members)
+    if is_registered:
+        env = gym.envs.registration.EnvSpec("Old-v0", env, max_episode_steps=9)
+    with pytest.raises(InputError, match=message):
+        motivlab.run(env, Presses, subjects=1, steps=5, workers=1)
+
+
+def test_an_error_of_the_envs_own_is_not_blamed_on_its_answer():
+    class Broken(Metronome):
+        def step(self, action):
+            raise ValueError("my own")
+
+    with pytest.raises(ValueError, match="my own"):
+        motivlab.run(gym.wrappers.TimeLimit(Broken(), 9), Presses, subjects=1, workers=1)
+
+
+def test_an_env_from_outside_gymnasium_is_refused():
+    kind = type("Old", (), {"step": lambda self, action: None})
+    for env in (kind, kind()):
+        with pytest.raises(InputError, match=r"subclass of gymnasium\.Env"):
+            motivlab.run(env, Presses)
+
+
+@pytest.mark.parametrize(
+    ("members", "message"),
+    [
+        (
+            {"headline": ["beat_shar"]},
+            "env's headline: Unknown column 'beat_shar'. Did you mean 'beat_share'",
+        ),
+        ({"headline": "age"}, "'age'.* return it from `measures`"),
+        ({"measure_descriptions": {"is_lat": Measure(note="late")}}, "descriptions: Unknown column 'is_lat'"),
+        ({"measure_descriptions": {"is_late": Measure(beside="beet")}}, "Did you mean 'beat'"),
+    ],
+)
+def test_a_declared_name_must_be_a_column(members, message):
+    with pytest.raises(InputError, match=message):
+        motivlab.run(type("Mistaken", (Declaring,), members), Presses, subjects=1, workers=1)
+
+
+def test_an_agents_headline_must_be_a_column():
+    class Tells(Presses):
+        headline = "hope"
+
+        def summary(self):
+            return {"hope": 3}
+
+    assert motivlab.run(Declaring, Tells, subjects=1, workers=1).summary()["hope"].item() == 3
+    Tells.headline = ["hop"]
+    with pytest.raises(InputError, match="agent's headline: Unknown column 'hop'"):
+        motivlab.run(Declaring, Tells, subjects=1, workers=1)
+
+
+def test_a_subclass_may_inherit_a_headline_that_only_some_options_give():
+    class Mine(FreeOperantEnv):
+        session_seconds, headline = 60, (*FreeOperantEnv.headline, "pokes")
+
+    shown = motivlab.run(Mine, "random", subjects=1).summary()
+    assert ("pokes" in shown, "breakpoint" in shown) == (True, False)
+
+
+@pytest.mark.parametrize(
+    ("make", "name", "remedy"),
+    [
+        (lambda: gym.make("AddictionLinear-v0", max_episode_steps=9), "drug_reward", "Give drug_reward="),
+        (lambda: gym.wrappers.ClipReward(Metronome(), 0, 9), "pay", "Give pay="),
+        (lambda: gym.make("CartPole-v1"), "gravity", "Set env.unwrapped.gravity"),
+    ],
+)
+def test_an_option_that_is_set_on_a_wrapper_is_refused(make, name, remedy):
+    setattr(env := make(), name, 5)
+    with pytest.raises(InputError, match=f"{name} was set on the wrapper .* {remedy}"):
+        motivlab.run(env, "random", subjects=1)
+    with pytest.raises(InputError, match=remedy):
+        motivlab.train(env, Presses(env), 1)
+
+
+def test_wrappers_keep_their_own_attributes_and_hooks():
+    class Pays(gym.RewardWrapper):
+        def reward(self, reward):
+            return self.pay * reward
+
+    inner = Declaring()
+    inner.episode_count = 0
+    env = Pays(limited := gym.wrappers.TimeLimit(gym.wrappers.RecordEpisodeStatistics(inner), 12))
+    env.pay, limited.headline, limited.episode_steps = 5, ["total_reward"], 12
+    assert motivlab.run(env, Presses, subjects=1, workers=1).summary()["total_reward"].item() == 20

@@ -16,7 +16,7 @@ from motivcore.kernels import is_batched
 from motivcore.tasks import Task
 from motivlab.experiments import protocols
 from motivlab.experiments.draws import Numbers, drawn_values, subject_seeds
-from motivlab.experiments.engine import envs
+from motivlab.experiments.engine import declarations, envs
 from motivlab.experiments.engine.timeline import Timeline, lay_out
 
 MAX_CURVE_POINTS = 100_000
@@ -65,6 +65,7 @@ class Condition:
         self._given_protocol, self.given_windows = protocol, windows
         first = self.subjects(range(1))[0] if self.is_drawn else PROTOTYPE
         with own_global_randomness(None), self.opened(first) as (world, learner):
+            declarations.check_wrappers(world)
             self._inspect(Task(world), learner)
 
     def subjects(self, numbers: range) -> list[Subject]:
@@ -151,6 +152,7 @@ class Condition:
                 "Rewards and events" if is_priced else "Events and the facts about the task"
             )
         self.description = tasks.description(task, agent)
+        self.named_columns = declarations.named_columns(task, agent)
         self.counts_steps = timeline.steps is not None
         self.is_finite = self.counts_steps or timeline.duration < math.inf
         by_clock = timeline.duration / _FAST_RESPONSE if timeline.duration < math.inf else _GUESSED_EPISODE
