@@ -1,5 +1,6 @@
 """What a recorded run knows beyond its table: its env, and each subject's parameters."""
 
+from collections.abc import Mapping
 from numbers import Real
 from typing import Any
 
@@ -21,37 +22,60 @@ class Unknown:
 class Recorded:
     def __init__(self, result: Result) -> None:
         self.result, settings = result, result.settings
-        options = dict(settings.get("env_kwargs") or {})
-        changed = self._changed("env")
-        # Where protocols vary, the settings don't say what they change.
+        self._env_options = dict(settings.get("env_kwargs") or {})
+        # What was drawn or swept has a column.
+        self._own_options = [name.removeprefix("env.") for name in result.subjects if name.startswith("env.")]
+        # Where protocols vary, the settings don't say what they do to the env.
         self.has_unknown_changes = "protocol" in result.varied
-        self.env_options = {
-            name: each for name, each in options.items() if not (name in changed or _is_only_described(each))
-        }
-        differs = self.env_options != options or any(
-            each.startswith(("env", "protocol")) for each in result.varied
-        )
-        name = settings.get("env")
-        self._env = name if name in gym.registry and not differs else None
+        self._changed_options = _changed(settings.get("protocol"), "env")
+        self.may_have_changed_env = self.has_unknown_changes or bool(self._changed_options)
 
-    def env(self) -> str | None:
-        """Return the id of the run's env, if that and `env_options` make it again."""
-        try:
-            if self._env:
-                envs.make(envs.resolve(self._env), self.env_options).close()
-        except (
-            AttributeError,
-            OSError,
-            TypeError,
-            ValueError,
-        ):  # of a table or a function, only a name is kept
+    def has_env_option(self, name: str) -> bool:
+        return name in self._env_options or name in self._own_options
+
+    def env_option(self, name: str) -> Any:
+        """Return an option's value, or None unless it held for all subjects and all of the run."""
+        value = self._env_options.get(name)
+        is_constant = name not in (*self._own_options, *self._changed_options)
+        return value if is_constant and not _is_only_described(value) else None
+
+    def remade_env(
+        self, env: envs.EnvLike | None, stated: Mapping[str, Any]
+    ) -> tuple[envs.EnvLike, dict[str, Any], dict[Any, dict[str, Any]]] | None:
+        """Return the run's env, the first subject's options, and those that are each subject's own.
+
+        Return None if the env can't be made again, or if the user's `env` is another.
+        """
+        name, subjects = self.result.settings.get("env", ""), self.named(self.result.subjects)
+        if not (name in gym.registry if env is None else name == getattr(env, "__qualname__", env)):
             return None
-        return self._env
+        names = [each for each in self._own_options if each not in stated]
+        rows = zip(subjects["subject"].tolist(), *(subjects[f"env.{each}"].tolist() for each in names))
+        own = {subject: dict(zip(names, values)) for subject, *values in rows if values}
+        options = {key: each for key, each in self._env_options.items() if key not in stated}
+        options |= next(iter(own.values()), {})
+        # In a column, only a number is sure to be the value itself, and no label for it.
+        is_labelled = not all(isinstance(value, Real) for each in own.values() for value in each.values())
+        if is_labelled or any(map(_is_only_described, options.values())):
+            return None
+        env = name if env is None else env
+        try:
+            envs.make(envs.resolve(env), options).close()
+        except (AttributeError, OSError, TypeError, ValueError):  # a table or a function left only its name
+            return None
+        return env, options | dict(stated), own
 
-    def spaces(self) -> list[range | None]:
-        """Return the states and the actions of the run's env, where every subject had the same."""
-        spans = map(self.result.settings["task"].get, ("states", "actions"))
-        return [range(*span) if span else None for span in spans]
+    def space(self, kind: str) -> range | None:
+        """Return the "states" or the "actions" that every subject is known to have had."""
+        span = self.result.settings["task"].get(kind) or ()
+        return range(*span) if len(span) == 2 else None
+
+    @property
+    def has_unlike_actions(self) -> bool:
+        """Whether conditions are known to differ. Draws, and folders of 0.1.0, leave that open."""
+        is_swept = [f"env.{name}" in self.result.varied for name in self._own_options]
+        is_open = "actions" in self.result.settings["task"] and self.space("actions") is None
+        return is_open and bool(is_swept) and all(is_swept)
 
     def named(self, table: pd.DataFrame) -> pd.DataFrame:
         """Conditions reuse the subjects' numbers, so put the condition into each subject's name."""
@@ -78,17 +102,19 @@ class Recorded:
                 if f"agent.{name}" in row and (name not in values or isinstance(values[name], dict | str)):
                     values[name] = row[f"agent.{name}"]
             values = {name: _restored(each, defaults.get(name)) for name, each in values.items()}
+            protocol = condition.get("protocol", result.settings.get("protocol"))
             found[subject] = {
                 name: each for name, each in values.items() if not _is_default(each, defaults.get(name))
-            } | dict.fromkeys(self._changed("agent"), Unknown)
+            } | dict.fromkeys(_changed(protocol, "agent"), Unknown)
         return found
-
-    def _changed(self, owner: str) -> set[str]:
-        return {name for change in self.result.settings.get("protocol") or () for name in change[owner]}
 
     def _key(self, labels: Any) -> tuple[Any, ...]:
         values = (labels[name] for name in self.result.varied)
         return tuple(float(each) if isinstance(each, Real) else str(each) for each in values)
+
+
+def _changed(protocol: Any, owner: str) -> set[str]:
+    return {name for change in protocol or () for name in change[owner]}
 
 
 def _is_only_described(option: Any) -> bool:

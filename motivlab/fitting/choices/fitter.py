@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 import pandas as pd
 
-from agents.base import Env
 from motivcore.checks import InputError
 from motivcore.tasks import TRIAL_ENDED
 from motivlab.experiments.engine import envs
@@ -18,6 +17,7 @@ from motivlab.fitting.choices.histories import COLUMNS, History, histories
 from motivlab.fitting.choices.replay import Pulse
 from motivlab.fitting.choices.subject import fit_subject
 from motivlab.fitting.choices.variants import Variant, variants
+from motivlab.fitting.choices.worlds import Worlds
 from motivlab.fitting.groups.scales import GroupModel
 from motivlab.fitting.models import Model, Outcome, require_someone
 from motivlab.fitting.parallel import Parallel
@@ -51,19 +51,15 @@ class ChoiceFitter:
         run = data if isinstance(data, Recorded) else None
         table = data.named(data.result.steps) if isinstance(data, Recorded) else data
         states, actions = spaces.as_labels(states), spaces.as_labels(actions)
-        if run and env is None and states is None and actions is None:
-            if env := run.env():
-                env_kwargs = run.env_options | dict(env_kwargs or {})
-            else:  # an action that nobody took was still there to take
-                states, actions = run.spaces()
-        if task := table.attrs.get("task"):  # read_trials has put the table into the env's own numbers
+        if "task" in table.attrs:  # read_trials has put the table into the env's own numbers
             if not (missed is None and states is None and actions is None):
                 raise InputError("read_trials has recoded this table; give missed and your own codes to it")
-            env = task if env is None else env
+            if (env := table.attrs["task"] if env is None else env) is None:
+                raise InputError(
+                    "read_trials was given no id, so the table can't name its task; state the env"
+                )
         tables.require(table, COLUMNS, "Fitting an agent to choices")
-        if env is None and env_kwargs:
-            raise InputError("env_kwargs needs env")
-        self.table, self.env, self.env_kwargs, self.seed = table, env, dict(env_kwargs or {}), seed
+        self.table, self.seed = table, seed
         self.notes, self.held = list[str](table.attrs.get("notes", ())), dict[str, dict[str, Any]]()
         listed = actions if isinstance(actions, list | tuple) else ()
         is_missed = missed_trials(table["action"], tables.numbers(table["reward"]), missed, but=listed)
@@ -75,36 +71,29 @@ class ChoiceFitter:
                 f"{is_missed.sum():,} of {len(table):,} trials were missed. They add nothing to the "
                 "likelihood and teach nothing (column missed)."
             )
-        world = self._world(answered, states, actions)
-        self.subjects = histories(table, self.spaces, is_missed, sessions)
+        self.worlds = worlds = Worlds(answered, run, env, env_kwargs, states, actions)
+        if worlds.env is None:
+            self.notes.append(
+                f"No env was given, so the states are {spaces.describe(worlds.spaces.states)} "
+                f"and the actions {spaces.describe(worlds.spaces.actions)}."
+            )
+        self.subjects = histories(table, worlds.spaces, is_missed, sessions)
         require_someone(self.subjects)
         self._usable = [each for each in self.subjects if not each.problem]
+        worlds.check(self._usable)
         self._variants = {
-            name: variants(name, model, world, self._usable, seed, run) for name, model in models.items()
+            name: variants(name, model, worlds, self._usable, seed, run) for name, model in models.items()
         }
-        for name, (variant, *_) in self._variants.items() if env is None and states is None else ():
-            if variant.depends_on_unseen_states(self.spaces, self._usable[0]):
+        for name, (variant, *_) in self._variants.items():
+            if not worlds.knows_states and variant.depends_on_unseen_states(self._usable[0]):
                 raise InputError(
                     f"{name} depends on how many states there are, and choices show only those that were "
                     "visited. State the env or the states (--in or --states on the command line)"
                 )
         if env is None and actions is None and run is None:
             spaces.refuse_doubtful_actions(
-                answered, self.spaces, ["subject", "state", *order.session_columns(table)]
+                answered, worlds.spaces, ["subject", "state", *order.session_columns(table)]
             )
-
-    def _world(self, table: pd.DataFrame, states: spaces.Labels, actions: spaces.Labels) -> Env:
-        """Return the env that the agents are built for."""
-        if self.env is not None:
-            world = envs.make(envs.resolve(self.env), self.env_kwargs)
-            self.spaces = spaces.spaces_of(world, states, actions)
-            return world
-        self.spaces = spaces.spaces_in(table, states, actions)
-        self.notes.append(
-            f"No env was given, so the states are {spaces.describe(self.spaces.states)} "
-            f"and the actions {spaces.describe(self.spaces.actions)}."
-        )
-        return self.spaces
 
     def variant(self, name: str, parallel: Parallel) -> Variant:
         """Return a model's likelihood. Where its choice rule is open, a few subjects settle it first."""
@@ -133,7 +122,7 @@ class ChoiceFitter:
         return self._map(parallel, name, self._noted(name, parallel), self.subjects, with_intervals=True)
 
     def group_model(self, name: str, parallel: Parallel) -> GroupModel:
-        return pooling.group_model(self._noted(name, parallel), self._usable, len(self.spaces.actions))
+        return pooling.group_model(self._noted(name, parallel), self._usable)
 
     def trials(self, name: str, pairs: Sequence[tuple[History, Outcome]]) -> pd.DataFrame:
         return trials.regressors(self.table, self._variants[name][0], pairs)
@@ -154,8 +143,7 @@ class ChoiceFitter:
     def plot(self, name: str, pairs: Sequence[tuple[History, Outcome]], groups: pd.DataFrame) -> "Figure":
         from motivlab.fitting.choices import plots, predictions
 
-        likelihood = self._variants[name][0].likelihood
-        simulator = predictions.Simulator(likelihood, self.spaces, self.env, self.env_kwargs)
+        simulator = predictions.Simulator(self._variants[name][0].likelihood, self.worlds)
         if simulator.design and {"trial", TRIAL_ENDED} <= set(self.table):
             return predictions.standard_figure(name, self.table, pairs, groups, simulator, self.seed)
         return plots.draw(name, pairs, groups, simulator, self.seed)
@@ -173,15 +161,11 @@ class ChoiceFitter:
         is_heavy = (
             likelihood.is_simulated or np.mean([len(each.choices) for each in subjects]) > _KERNEL_BOUND
         )
-        work = partial(_fit_one, variant, len(self.spaces.actions), with_intervals)
+        work = partial(_fit_one, variant, with_intervals)
         return parallel.map(name, work, subjects, in_threads=bool(likelihood.kernels and is_heavy))
 
 
-def _fit_one(
-    variant: Variant, n_actions: int, with_intervals: bool, history: History, pulse: Pulse
-) -> Outcome:
-    outcome = fit_subject(
-        variant.likelihood_for(history), history, n_actions, pulse, with_intervals=with_intervals
-    )
+def _fit_one(variant: Variant, with_intervals: bool, history: History, pulse: Pulse) -> Outcome:
+    outcome = fit_subject(variant.likelihood_for(history), history, pulse, with_intervals=with_intervals)
     outcome.figures |= variant.held_columns(history)
     return outcome

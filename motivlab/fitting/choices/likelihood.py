@@ -93,6 +93,10 @@ class Likelihood:
         self.is_simulated, learns_at_random = self._randomness(sample.start(PROBE_STEPS).fresh_starts()[0])
         self.paths = PATHS if learns_at_random else 1
 
+    @property
+    def n_actions(self) -> int:
+        return int(self.env.action_space.n)  # type: ignore[attr-defined]
+
     def named(self, candidate: Floats) -> dict[str, Any]:
         pairs = zip(self.ranges.items(), candidate, strict=True)
         return {name: (int if each.is_whole else float)(value) for (name, each), value in pairs}

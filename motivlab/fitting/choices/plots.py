@@ -38,10 +38,11 @@ def _measures(state: Any, action: Any, reward: Any, n_actions: int) -> list[Any]
 
 def _simulated(simulator: Simulator, history: History, outcome: Outcome, repeats: int, seed: int) -> Any:
     steps = simulator.steps(history, outcome, repeats, seed)
-    actions = steps["action"].to_numpy() - getattr(simulator.likelihood.env.action_space, "start", 0)
+    first = 0 if simulator.env is None else getattr(simulator.likelihood.env.action_space, "start", 0)
+    actions = steps["action"].to_numpy() - first
     runs = (np.reshape(each, (repeats, -1)) for each in (steps["state"], actions, steps["reward"]))
     return [
-        _measures(state, action, reward, len(simulator.spaces.actions))
+        _measures(state, action, reward, len(simulator.worlds.spaces.actions))
         for state, action, reward in zip(*runs)
     ]
 
@@ -68,7 +69,7 @@ def draw(name: str, pairs: Pairs, groups: pd.DataFrame, simulator: Simulator, se
 def _draw_group(axes: Any, pairs: Pairs, simulator: Simulator, seed: int) -> str:
     """Return which subjects were drawn, in words."""
     runs = [(part, outcome) for history, outcome in pairs for part in history.fresh_starts()]
-    shown, labels = runs[:: math.ceil(len(runs) / MOST_SUBJECTS)], simulator.spaces.actions
+    shown, labels = runs[:: math.ceil(len(runs) / MOST_SUBJECTS)], simulator.worlds.spaces.actions
     budget = simulator.budget
     longest = budget // (2 * len(shown))
     cut = f", first {longest:,} steps" * any(len(history.choices) > longest for history, _ in shown)

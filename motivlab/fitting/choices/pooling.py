@@ -14,7 +14,7 @@ from motivlab.fitting.models import Outcome
 from motivlab.fitting.optimiser import Floats
 
 
-def group_model(variant: Variant, subjects: Sequence[History], n_actions: int) -> GroupModel:
+def group_model(variant: Variant, subjects: Sequence[History]) -> GroupModel:
     """All subjects share one unit of reward, so that their parameters can be compared."""
     size = float(np.median([each.reward_size for each in subjects]))
     scales = {name: Scale.of(each.for_rewards_of(size)) for name, each in variant.likelihood.ranges.items()}
@@ -28,7 +28,7 @@ def group_model(variant: Variant, subjects: Sequence[History], n_actions: int) -
         [each.span for each in axes],
         {name: Quantity(each, weights) for (name, each), weights in zip(scales.items(), np.eye(len(axes)))},
         functions(subjects),
-        partial(_judge, variant, subjects, axes, n_actions),
+        partial(_judge, variant, likelihoods, subjects, axes),
         in_threads=variant.likelihood.kernels is not None,
         before_last_session=functions(earlier) if any(each.last_session for each in subjects) else None,
     )
@@ -36,15 +36,14 @@ def group_model(variant: Variant, subjects: Sequence[History], n_actions: int) -
 
 def _judge(
     variant: Variant,
+    likelihoods: Sequence[Likelihood],
     subjects: Sequence[History],
     scales: Sequence[Scale],
-    n_actions: int,
     unit: int,
     point: Floats,
 ) -> Outcome:
-    history, best = subjects[unit], _values(scales, point[None])[0]
-    likelihood = variant.likelihood_for(history)
-    outcome = judged(likelihood, history, n_actions, best, likelihood.scorer(history).probabilities(best))
+    likelihood, history, best = likelihoods[unit], subjects[unit], _values(scales, point[None])[0]
+    outcome = judged(likelihood, history, best, likelihood.scorer(history).probabilities(best))
     outcome.figures |= variant.held_columns(history)
     return outcome
 

@@ -18,6 +18,7 @@ from motivlab.experiments.running import run
 from motivlab.fitting.choices.histories import History
 from motivlab.fitting.choices.likelihood import Likelihood
 from motivlab.fitting.choices.spaces import Spaces
+from motivlab.fitting.choices.worlds import Worlds
 from motivlab.fitting.models import Outcome
 from motivlab.trials.measures import REPLICATE
 from motivlab.trials.plots import plot_trials
@@ -63,9 +64,11 @@ class Simulator(NamedTuple):
     """Lets fitted agents choose for themselves, in the env or, without one, in each subject's own world."""
 
     likelihood: Likelihood
-    spaces: Spaces
-    env: envs.EnvLike | None
-    env_kwargs: dict[str, Any]
+    worlds: Worlds
+
+    @property
+    def env(self) -> envs.EnvLike | None:
+        return self.worlds.env if self.worlds.can_be_simulated else None
 
     @property
     def budget(self) -> int:
@@ -75,14 +78,17 @@ class Simulator(NamedTuple):
     @property
     def design(self) -> TrialDesign | None:
         design: TrialDesign | None = Task(self.likelihood.env).hook("trial_design")
-        return design
+        return None if self.env is None else design
 
     def steps(self, history: History, outcome: Outcome, repeats: int, seed: int) -> pd.DataFrame:
+        env, options = self.env, self._options(history) | self.worlds.options_of(history.subject)
+        if env is None:
+            env, options = partial(ObservedWorld, self.worlds.spaces_of(history.subject), history), {}
         return run(
-            partial(ObservedWorld, self.spaces, history) if self.env is None else self.env,
+            env,
             self.likelihood.maker,
             agent_kwargs=outcome.parameters,
-            env_kwargs=self._options(history) | self.env_kwargs,
+            env_kwargs=options,
             subjects=repeats,
             steps=len(history.choices),
             seed=seed,
@@ -93,7 +99,7 @@ class Simulator(NamedTuple):
 
     def _options(self, history: History) -> dict[str, Any]:
         """A task of trials is made as long as the subject's was, and pays what that paid."""
-        if self.design is None or self.env is None or isinstance(self.env, type(self.likelihood.env)):
+        if self.design is None or isinstance(self.env, type(self.likelihood.env)):
             return {}
         ends = history.choices[TRIAL_ENDED]
         options = self.design.options({"reward": history.choices["reward"], TRIAL_ENDED: ends})

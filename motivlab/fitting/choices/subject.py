@@ -16,7 +16,7 @@ from motivlab.fitting.ranges import Estimate, Range, values_at
 
 
 def fit_subject(
-    likelihood: Likelihood, history: History, n_actions: int, pulse: replay.Pulse, *, with_intervals: bool
+    likelihood: Likelihood, history: History, pulse: replay.Pulse, *, with_intervals: bool
 ) -> Outcome:
     count, figures = len(history.choices), {"missed": history.missed}
     if history.problem:
@@ -27,10 +27,10 @@ def fit_subject(
     is_noisy = likelihood.is_simulated and likelihood.paths == 1
     again = likelihood.reseeded().scorer(history, pulse) if is_noisy and with_intervals else None
     search = _Search(likelihood, score, again, with_intervals)
-    best, level, estimates = search.with_lapses(ranges, n_actions) or search.plainly(ranges)
+    best, level, estimates = search.with_lapses(ranges) or search.plainly(ranges)
     if not with_intervals:
         return Outcome(count, level)
-    outcome = judged(likelihood, history, n_actions, best, score.probabilities(best))
+    outcome = judged(likelihood, history, best, score.probabilities(best))
     if outcome.verdict != NOT_FITTED:
         outcome.estimates = {
             name: each._replace(low=math.nan, high=math.nan) if outcome.is_approximate else each
@@ -39,15 +39,10 @@ def fit_subject(
     return outcome
 
 
-def judged(
-    likelihood: Likelihood, history: History, n_actions: int, best: Floats, probabilities: Floats
-) -> Outcome:
+def judged(likelihood: Likelihood, history: History, best: Floats, probabilities: Floats) -> Outcome:
     """Say how well the candidate `best`, which gave the choices these probabilities, describes them."""
-    count, figures, level = (
-        len(history.choices),
-        {"missed": history.missed},
-        float(np.log(probabilities).sum()),
-    )
+    count, figures = len(history.choices), {"missed": history.missed}
+    level = float(np.log(probabilities).sum())
     if impossible := (probabilities <= replay.FLOOR).sum():
         cause = (
             f"the agent gives no chance to {impossible:,} of the choices; free its noise, or fix it above 0"
@@ -56,11 +51,11 @@ def judged(
     outcome = Outcome(count, level, len(best), remarks=list(history.remarks))
     outcome.parameters = likelihood.fixed | likelihood.named(best)
     outcome.is_approximate = likelihood.paths > 1  # intervals would cover the truth far too seldom
-    by_chance = -count * math.log(n_actions)
+    by_chance = -count * math.log(likelihood.n_actions)
     outcome.figures = figures | {"pseudo_r2": 1 - level / by_chance}
     if len(best) and level - len(best) <= by_chance:
         outcome.problems.append("it predicts no better than chance")
-    outcome.problems += baselines.diagnose(history.choices, n_actions, probabilities)
+    outcome.problems += baselines.diagnose(history.choices, likelihood.n_actions, probabilities)
     return outcome
 
 
@@ -83,13 +78,13 @@ class _Search:
         peak, level = surface.best()
         return values_at(ranges, peak[None])[0], level, estimates
 
-    def with_lapses(self, ranges: Mapping[str, Range], n_actions: int) -> Found | None:
+    def with_lapses(self, ranges: Mapping[str, Range]) -> Found | None:
         """Return None unless the likelihood is costly, and one parameter proves to be a lapse rate."""
         name = next((name for name, each in ranges.items() if each.may_be_lapse_rate), None)
         if name is None or not self._likelihood.is_simulated:
             return None
         others = {key: each for key, each in ranges.items() if key != name}
-        where = list(ranges).index(name), ranges[name], n_actions
+        where = list(ranges).index(name), ranges[name], self._likelihood.n_actions
         lapses = Lapses(self._score, *where)
         again = Lapses(self._again, *where).log_likelihoods if self._again else None
         surface, estimates = self._climbed(others, lapses.log_likelihoods, again)

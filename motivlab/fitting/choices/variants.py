@@ -14,6 +14,7 @@ from motivlab.fitting.choices.histories import History
 from motivlab.fitting.choices.likelihood import PROBE_STEPS, Likelihood, RewardUnit
 from motivlab.fitting.choices.parameters import FreeParameters
 from motivlab.fitting.choices.spaces import Spaces
+from motivlab.fitting.choices.worlds import Worlds
 from motivlab.fitting.models import Model
 from motivlab.fitting.recorded import Recorded, Unknown
 
@@ -25,14 +26,14 @@ class Variant:
     likelihood: Likelihood
     noise: str  # the choice rule's parameter, if it is free without the user's saying so
     own: dict[Any, dict[str, Any]]  # by subject, the held values in which a recorded run's subjects differ
+    worlds: Worlds
 
     def likelihood_for(self, history: History) -> Likelihood:
-        own = self.own.get(history.subject)
-        return (
-            self._rebuilt(self.likelihood.env, own, history)
-            if own and not history.problem
-            else self.likelihood
-        )
+        own, has_own_env = self.own.get(history.subject, {}), self.worlds.has_own(history.subject)
+        if history.problem or not (own or has_own_env):
+            return self.likelihood
+        env = self.worlds.make(history.subject) if has_own_env else self.likelihood.env
+        return self._rebuilt(env, own, history)
 
     def held(self) -> dict[str, Any]:
         return self.likelihood.held | {
@@ -42,8 +43,9 @@ class Variant:
     def held_columns(self, history: History) -> dict[str, Any]:
         return {f"{name}_held": each for name, each in self.own.get(history.subject, {}).items()}
 
-    def depends_on_unseen_states(self, spaces: Spaces, sample: History) -> bool:
+    def depends_on_unseen_states(self, sample: History) -> bool:
         """Whether the likelihood changes if the world has more states, as a bounded planner's does."""
+        spaces = self.worlds.spaces
         larger = self._rebuilt(Spaces(range(len(spaces.states) + _UNSEEN_STATES), spaces.actions), {}, sample)
         # Made-up rewards, since a real run may open without any, and so with nothing to plan for.
         probe = sample.start(PROBE_STEPS)
@@ -58,11 +60,11 @@ class Variant:
 
 
 def variants(
-    name: str, model: Model, env: Env, subjects: Sequence[History], seed: int, run: Recorded | None
+    name: str, model: Model, worlds: Worlds, subjects: Sequence[History], seed: int, run: Recorded | None
 ) -> list[Variant]:
     """Return one variant or, where the data are to settle the choice rule, one for each rule."""
     played = run.agent_values(registry.resolve(model.agent)) if run else {}
-    free = FreeParameters(model, env)
+    free = FreeParameters(model, worlds.first)
     noises = free.noises
     if len(noises) > 1 and all(each.subject in played for each in subjects):
         rules = {_rule_in(values, noises) for values in played.values()}
@@ -79,14 +81,13 @@ def variants(
         }
         shared, own = _shared_and_own(name, held)
         fixed, unit = {**shared, **model.fixed}, None
-        if isinstance(env, Spaces) and run is None:
+        if worlds.env is None and run is None:
             unit, amounts = _in_tables_unit(free, {*ranges, *fixed, *free.fixed}, subjects)
             fixed |= amounts
-        likelihood = Likelihood(model.agent, env, ranges, fixed, seed, subjects[0], unit)
+        likelihood = Likelihood(model.agent, worlds.first, ranges, fixed, seed, subjects[0], unit)
         defaults = {key: likelihood.held.get(key) for each in own.values() for key in each}
-        found.append(
-            Variant(likelihood, noise, {key: defaults | each for key, each in own.items() if defaults})
-        )
+        own = {subject: defaults | each for subject, each in own.items() if defaults}
+        found.append(Variant(likelihood, noise, own, worlds))
     return found
 
 

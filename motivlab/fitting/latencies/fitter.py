@@ -73,10 +73,8 @@ class LatencyFitter:
     ) -> None:
         table = data.named(data.result.events) if isinstance(data, Recorded) else data
         if isinstance(data, Recorded):
-            options = data.env_options
-            schedule = schedule or (None if data.has_unknown_changes else options.get("schedule"))
-            if latency_range is None and {"min_latency", "max_latency"} <= options.keys():
-                latency_range = options["min_latency"], options["max_latency"]
+            schedule = schedule or (None if data.has_unknown_changes else data.env_option("schedule"))
+            latency_range = _range_of(data) if latency_range is None else latency_range
         tables.require(table, events.COLUMNS, "Fitting response times")
         is_pooled = checks.one_of("value of sessions", sessions, ("separate", "pooled")) == "pooled"
         self.table, self.schedule, self.seed = table, ratio_schedule(schedule), seed
@@ -124,6 +122,18 @@ class LatencyFitter:
         if len(groups.columns):
             return plots.draw_groups(f"{name} on {self.schedule}", tables.parted(pairs, groups), *model)
         return plots.draw(f"{name} on {self.schedule}", pairs, *model)
+
+
+def _range_of(run: Recorded) -> list[float] | None:
+    names = "min_latency", "max_latency"
+    if not all(map(run.has_env_option, names)):
+        return None
+    if None in (span := list(map(run.env_option, names))):
+        raise InputError(
+            f"The run varied {names[span.index(None)]}, which bounds the distribution. Fit each condition's "
+            "rows of result.events by themselves, or state a latency_range that lies within everyone's"
+        )
+    return span
 
 
 def _fit_one(

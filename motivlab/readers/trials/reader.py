@@ -81,7 +81,7 @@ def read_trials(
         reading.add(files.read_each(path, load, reading.notes, suffixes=sheets.SUFFIXES), groups)
     steps = _steps(TrialRows(reading), design)
     steps.attrs["notes"] = list(dict.fromkeys(reading.notes))
-    steps.attrs |= {"task": task} if isinstance(task, str) else {}
+    steps.attrs["task"] = task if isinstance(task, str) else None  # attrs are copied and saved with a table
     steps.attrs |= {"source": str(reading.sheets[0].path)} if len(reading.sheets) == 1 else {}
     return steps
 

@@ -198,7 +198,7 @@ def test_a_recorded_run_brings_its_task():
         TASK, "q-learning", env_kwargs={"probabilities": (0.9, 0.3)}, subjects=3, record=True, workers=1
     )
     fitter = fit(run, env=None).fitter
-    assert (fitter.env, fitter.env_kwargs["probabilities"]) == (TASK, [0.9, 0.3])
+    assert (fitter.worlds.env, fitter.worlds.options["probabilities"]) == (TASK, [0.9, 0.3])
 
 
 def test_the_vigor_law():
