@@ -1,6 +1,7 @@
 """A real rat's events as steps in the drug box, so that agents can be fitted to them."""
 
 import dataclasses
+import re
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
@@ -16,6 +17,9 @@ from gym_vigor.events import Session, sessions
 from motivcore import checks
 from motivcore.checks import InputError
 from motivcore.operant.schedules import Lever, ProgressiveRatio, Schedule
+from motivcore.reading.text import some
+from motivlab.fitting import tables
+from motivlab.readers import dates
 
 _INFO = ("dose", "amount", "drug_reward", "level", "away")
 # Of several responses in one step, the last in this list is the action.
@@ -46,20 +50,24 @@ def steps_from_events(events: pd.DataFrame, days: DayLike | Sequence[DayLike], *
     """
     checks.options("option of the box", Box, box)
     described = checked_days(days if isinstance(days, Sequence) else [days])
-    by_subject, counts, tables = defaultdict(list), Counter[str](), []
+    by_subject, counts, parts = defaultdict(list), Counter[str](), []
     for session in sessions(events, by=[]):
         by_subject[session.labels["subject"]].append(session)
+    calendars = _calendars(events)
     for subject, own in by_subject.items():
         if isinstance(days, Sequence) and len(own) != len(described):
             raise InputError(f"Subject {subject} has {len(own)} sessions, and days lists {len(described)}")
-        steps = _replayed(own, described * (len(own) // len(described)), Box(**box), counts)
-        tables.append(steps.assign(subject=subject))
-    table = pd.concat(tables, ignore_index=True)
+        own_days = described * (len(own) // len(described))
+        steps = _replayed(own, own_days, _days_skipped(own, calendars), Box(**box), counts)
+        parts.append(steps.assign(subject=subject))
+    table = pd.concat(parts, ignore_index=True)
     table.attrs["notes"] = [f"{count:,} {what}." for what, count in counts.items() if count]
     return table
 
 
-def _replayed(own: Sequence[Session], days: Sequence[Day], box: Box, counts: Counter[str]) -> pd.DataFrame:
+def _replayed(
+    own: Sequence[Session], days: Sequence[Day], days_off: Sequence[float], box: Box, counts: Counter[str]
+) -> pd.DataFrame:
     schedule, rows = _AsRecorded(), list[list[Any]]()
     paid = [_payments(session, day, box) for session, day in zip(own, days)]
     lived = [
@@ -68,7 +76,7 @@ def _replayed(own: Sequence[Session], days: Sequence[Day], box: Box, counts: Cou
     ]
     env = SelfAdministrationEnv(days=lived, **dataclasses.asdict(box))
     state, _ = env.reset(seed=0)
-    for number, (session, day, times, skipped) in enumerate(zip(own, lived, paid, _days_skipped(own)), 1):
+    for number, (session, day, times, skipped) in enumerate(zip(own, lived, paid, days_off), 1):
         if len(session.times) and session.times[-1] > day.hours * HOUR + box.step_seconds:
             raise InputError(
                 f"{session.name} has an event at {session.times[-1]:g} s, after its day's {day.hours:g} "
@@ -120,17 +128,36 @@ def _hours(session: Session, day: Day, paid: Any, box: Box) -> float:
     return min(day.hours, float(end) / HOUR)
 
 
-def _days_skipped(own: Sequence[Session]) -> list[float]:
+def _days_skipped(own: Sequence[Session], calendars: Sequence[pd.Series]) -> list[float]:
     """Return the days without a session, such as weekends, that follow each. They must be in order."""
     labels, gaps = pd.DataFrame([session.labels for session in own]), np.ones(len(own) - 1)
     for name in labels.select_dtypes("number").columns.intersection(["session", "day"]):
         steps = np.diff(labels[name])
         gaps = steps if name == "day" else np.minimum(steps, gaps)
-    if "date" in labels and labels["date"].notna().all():
-        gaps = pd.to_datetime(labels["date"]).diff().dt.days.to_numpy()[1:]
+    if "date" in labels and not tables.is_blank(labels["date"]).any() and len(own) > 1:
+        gaps = _days_between(labels["date"], calendars)
     if (gaps < 1).any():
         raise InputError(
             f"{own[int((gaps < 1).argmax()) + 1].name} is not on a later day than the session before it. "
             "Sort the table by date, with one session a day"
         )
     return [*(gaps - 1), 0]
+
+
+def _calendars(events: pd.DataFrame) -> list[pd.Series]:
+    """Return each way of reading all of the table's dates, as a day for each."""
+    given = events.get("date", pd.Series()).drop_duplicates()
+    if (given := given[~tables.is_blank(given)]).empty:
+        return []
+    written = pd.Series([re.sub(r"[ T]\d+:\d\d.*", "", str(each)) for each in given], given)
+    if written.str.fullmatch(r"\d{5}").all():  # Excel's count of days
+        return [pd.to_datetime(written.astype(int), unit="D", origin="1899-12-30")]
+    return [days for days in dates.readings(written).values() if days.notna().all()]
+
+
+def _days_between(written: pd.Series, calendars: Sequence[pd.Series]) -> Any:
+    found = {tuple(written.map(days).diff().dt.days.iloc[1:]) for days in calendars}
+    if len(found) != 1:
+        cause = "could have the day or the month first" if found else "aren't all dates of one form"
+        raise InputError(f"The dates {some(written)} {cause}; write them as in 2026-01-31")
+    return np.array(found.pop())

@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from motivcore.checks import InputError
+from motivcore.reading.cells import is_not_available
 
 MAX_ROWS = 10**8
 MOST_GROUPS = 12  # in a figure
@@ -39,6 +40,12 @@ def numbers(column: pd.Series) -> NDArray[np.float64]:
         raise InputError(f"The column {column.name} must hold plain numbers, with times in seconds")
     values: NDArray[np.float64] = pd.to_numeric(column, errors="coerce").to_numpy(float, na_value=np.nan)
     return values
+
+
+def is_blank(column: pd.Series) -> NDArray[np.bool_]:
+    blanks = [each for each in column.unique() if isinstance(each, str) and is_not_available(each)]
+    marks: NDArray[np.bool_] = (column.isna() | column.isin(blanks)).to_numpy()
+    return marks
 
 
 def numbered(table: pd.DataFrame, columns: Sequence[str]) -> NDArray[np.intp]:

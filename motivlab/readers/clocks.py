@@ -117,10 +117,7 @@ def _by_pattern(sheet: Sheet, texts: pd.Series, who: NDArray[Any]) -> tuple[pd.S
 def _days(sheet: Sheet, parts: pd.DataFrame, who: NDArray[Any]) -> pd.Series:
     """Count days from each session's first. Which part is the day matters only if the counts differ."""
     written = parts.date
-    readings = {
-        form: pd.to_datetime(written, format=form, errors="coerce")
-        for _, form in dates.formats(written.iloc[0])
-    }
+    readings = dates.readings(written)
     fitting = {
         form: (days - days.groupby(who).transform("first")).dt.days.astype(int)
         for form, days in readings.items()

@@ -3,6 +3,8 @@
 import re
 from itertools import product
 
+import pandas as pd
+
 _WORD = re.compile(r"([^\W\d_]+|\d+)")
 _WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
@@ -24,6 +26,13 @@ def formats(date: str) -> list[tuple[str, str]]:
             spelt = dict(zip(places, codes))
             found.append((order, "".join(spelt.get(place, piece) for place, piece in enumerate(pieces))))
     return found
+
+
+def readings(written: pd.Series) -> dict[str, pd.Series]:
+    """Read a column in each format that suits its first date. What doesn't fit a format is NaT."""
+    return {
+        form: pd.to_datetime(written, format=form, errors="coerce") for _, form in formats(written.iloc[0])
+    }
 
 
 def _codes(part: str, word: str) -> list[str]:

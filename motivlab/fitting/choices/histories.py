@@ -82,7 +82,7 @@ def histories(
     session_names = order.session_columns(table)
     session = _sessions(table, session_names, sessions)[positions]
     for name in session_names:
-        faults[name] = order.is_blank(answered[name]), "names no session"
+        faults[name] = tables.is_blank(answered[name]), "names no session"
     is_faulty = np.logical_or.reduce([marks for marks, _ in faults.values()])
     others = {name: answered[name].to_numpy() for name in table if name not in COLUMNS}
     counters = {name: order.counts(answered[name]) for name in order.counter_columns(table)}

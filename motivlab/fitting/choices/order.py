@@ -8,6 +8,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from motivcore.reading.sheets import key
+from motivlab.fitting import tables
 
 _SUFFIX = "_?(?:number|num|no|nr|n|index|idx)?"
 _SESSION = re.compile(f"(?:session|sess|ses|day|visit)(?:_?id|{_SUFFIX})")
@@ -16,12 +17,9 @@ _COUNTERS = [re.compile(name + _SUFFIX) for name in ("episode", "trial", "step")
 
 def session_columns(table: pd.DataFrame) -> list[str]:
     """Return the columns called session, or by one of its usual other names."""
-    return [name for name in table if _SESSION.fullmatch(key(name)) and not is_blank(table[name]).all()]
-
-
-def is_blank(column: pd.Series) -> NDArray[np.bool_]:
-    marks: NDArray[np.bool_] = (column.isna() | column.isin([""])).to_numpy()
-    return marks
+    return [
+        name for name in table if _SESSION.fullmatch(key(name)) and not tables.is_blank(table[name]).all()
+    ]
 
 
 def counter_columns(table: pd.DataFrame) -> list[str]:

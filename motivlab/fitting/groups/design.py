@@ -9,7 +9,6 @@ import pandas as pd
 
 from motivcore import checks
 from motivcore.checks import InputError
-from motivcore.reading.cells import is_not_available
 from motivcore.reading.sheets import key
 from motivlab.fitting import tables
 from motivlab.fitting.models import Subject, title
@@ -100,8 +99,7 @@ def _stated(covariates: Covariates) -> dict[str, Any]:
 
 def _one_each(column: pd.Series, unit: Any, subjects: Sequence[Subject]) -> pd.Series:
     """A value may stand on only some of a subject's rows, but there can't be two."""
-    blanks = [each for each in column.dropna().unique() if isinstance(each, str) and _is_blank(each)]
-    grouped = column.mask(column.isin(blanks)).groupby(unit)
+    grouped = column.mask(tables.is_blank(column)).groupby(unit)
     if (counts := grouped.nunique()).max() > 1:
         subject, (one, other, *_) = (
             subjects[counts.idxmax()],
@@ -117,10 +115,6 @@ def _one_each(column: pd.Series, unit: Any, subjects: Sequence[Subject]) -> pd.S
             )
         )
     return grouped.first()
-
-
-def _is_blank(text: str) -> bool:
-    return not text.strip() or is_not_available(text)
 
 
 def _numbers(values: pd.Series, subjects: Sequence[Subject]) -> Floats | None:

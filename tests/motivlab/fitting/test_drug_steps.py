@@ -37,9 +37,26 @@ def test_real_times_are_put_in_steps_and_no_infusion_is_lost():
     assert steps.attrs["notes"] == ["1 presses shared a step with another, and are left out."]
 
 
-def test_a_weekend_is_time_away():
-    table = events((1, "infusion"), (1, "infusion"), date=["2024-03-01", "2024-03-04"])
+@pytest.mark.parametrize(
+    "dates",
+    [
+        ["2024-03-01", "2024-03-04"],
+        ["01.03.2024", "04.03.2024"],
+        ["10/05/2024", "13/05/2024"],
+        ["1 Mar 2024", "4 Mar 2024"],
+        [45352, 45355],
+        [20240301, 20240304],
+        pd.to_datetime(["2024-03-01 15:00", "2024-03-04 09:00"]),
+    ],
+)
+def test_a_weekend_is_time_away(dates):
+    table = events((1, "infusion"), (1, "infusion"), date=dates)
     assert motivlab.steps_from_events(table, BRIEF).away[17] == 3 * 86_400 - 72
+
+
+def test_sessions_without_dates_are_a_day_apart():
+    table = events((1, "infusion"), (1, "infusion"), session=[1, 2], date="")
+    assert motivlab.steps_from_events(table, BRIEF).away[17] == 86_400 - 72
 
 
 @pytest.mark.parametrize(
@@ -50,6 +67,12 @@ def test_a_weekend_is_time_away():
         (events((1, "infusion"), (6, "infusion")), BRIEF, "5 s apart, within the timeout of 20 s"),
         (events((1, "infusion")), [BRIEF] * 2, "has 1 sessions, and days lists 2"),
         (events((1, "infusion"), (1, "infusion"), session=[2, 1]), BRIEF, "session 1 is not on a later day"),
+        (
+            events((1, "infusion"), (1, "infusion"), date=["01/03/2024", "04/03/2024"]),
+            BRIEF,
+            "day or the month",
+        ),
+        (events((1, "infusion"), (1, "infusion"), date=["2024-03-01", "Monday"]), BRIEF, "of one form"),
     ],
 )
 def test_events_that_dont_fit_the_box_are_refused(table, days, message):
