@@ -1,5 +1,6 @@
 """Turning a column of text into numbers, flags or subjects."""
 
+import unicodedata
 from collections.abc import Sequence
 from typing import Any
 
@@ -15,6 +16,7 @@ _FLAGS = {"true": True, "yes": True, "1": True, "1.0": True, "1,0": True}
 _FLAGS |= {"false": False, "no": False, "0": False, "0.0": False, "0,0": False}
 # How R, Excel, SPSS, MATLAB, pandas and databases write "not available".
 _NOT_AVAILABLE = {"", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "-nan", "nat", "null", "#null!"}
+_EXCEL_ERRORS = {"#DIV/0!", "#NAME?", "#NUM!", "#REF!", "#VALUE!"}
 _SPACERS = " '\u00a0\u202f\u2019"  # between thousands
 _MINUS = "\u2212"
 _OTHER_MARK = {".": ",", ",": "."}
@@ -62,11 +64,20 @@ def _unambiguous_mark(sheet: Sheet, texts: pd.Series) -> str:
         return "."
     line = marked.idxmax()
     mark = "," if "," in texts[line] else "."
-    # Semicolons go with decimal commas. A column of whole numbers has no mark in those under 1,000.
-    if sheet.separator != ";" if mark == "," else sheet.separator == ";" and not marked.all():
+    if _may_part_thousands(sheet, mark, texts[marked], texts[~marked]):
         cause = f"in {texts[line]!r} under {texts.name!r}, the {mark!r} could mark decimals or thousands"
         sheet.refuse(line, f"{cause}; state the decimal mark, decimal='.' or decimal=','")
     return mark
+
+
+def _may_part_thousands(sheet: Sheet, mark: str, marked: pd.Series, bare: pd.Series) -> bool:
+    """Semicolons go with decimal commas. A column of whole numbers has no mark in those under 1,000."""
+    if mark == ",":
+        return sheet.separator != ";"
+    if sheet.separator == ";" or sheet.has_typed_points:
+        return not bare.empty
+    # A program that writes 50 without decimals wouldn't write 1.25 as 1.250.
+    return bool((bare != "0").any() and marked.str.endswith("0").any())
 
 
 def is_flag(texts: pd.Series) -> pd.Series:
@@ -94,10 +105,25 @@ def labels(sheet: Sheet, texts: pd.Series) -> NDArray[Any]:
     return values
 
 
+def required_labels(sheet: Sheet, texts: pd.Series, kind: str) -> NDArray[Any]:
+    """Read subjects, groups or sessions. Rows that say NA would otherwise become one more of them."""
+    refuse_gaps(sheet, texts, f"is no {kind}. If it is a real name, spell it otherwise")
+    return labels(sheet, texts)
+
+
+def refuse_gaps(sheet: Sheet, texts: pd.Series, cause: str) -> None:
+    if gaps := [each for each in texts.unique() if is_not_available(each) or each in _EXCEL_ERRORS]:
+        sheet.refuse((texts == gaps[0]).idxmax(), f"{gaps[0]!r} under {texts.name!r} {cause}")
+
+
+def _folded(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).casefold()
+
+
 def same_names(spellings: Sequence[str], notes: list[str], column: str) -> list[str]:
     """Give all the spellings of one name the first of them."""
     first: dict[str, str] = {}
-    names = [first.setdefault(each.casefold(), each) for each in map(tidy, spellings)]
+    names = [first.setdefault(_folded(each), each) for each in map(tidy, spellings)]
     if merged := {f"{each!r} as {name!r}": None for each, name in zip(spellings, names) if each != name}:
         notes.append(f"Under {column!r}, read {some(merged)}.")
     return names

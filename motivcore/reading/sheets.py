@@ -7,13 +7,14 @@ import re
 import unicodedata
 import zipfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import zip_longest
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
 from motivcore import checks
 from motivcore.checks import InputError
@@ -22,6 +23,7 @@ from motivcore.reading.text import OtherKindOfFileError, check_size, checked_pat
 HEADER_SEARCH = 200  # lines
 SUFFIXES = (".csv", ".tsv", ".txt", ".dat", ".log", ".xlsx", ".xlsm", ".xls", ".ods")
 _SEPARATORS = ",;\t| "
+_POINTED = re.compile(r"\s*\W?\d{1,3}\.\d{3}\s*")
 _TEXT = "string[pyarrow]"
 
 Required = Sequence[str | tuple[str, ...]]  # columns; a tuple holds the names of which one will do
@@ -43,10 +45,14 @@ class Sheet:
     path: Path
     cells: pd.DataFrame  # indexed by line, with the header's keys as columns
     separator: str | None  # None in Excel
+    has_typed_points: bool = False  # a workbook holds 1.250 or the like as text, and not as a number
     notes: list[str] = field(default_factory=list)
 
     def refuse(self, line: int, cause: str) -> NoReturn:
         raise InputError(f"{self.path}, {'line' if self.separator else 'row'} {line}: {cause}")
+
+    def only(self, rows: NDArray[np.bool_]) -> "Sheet":
+        return self if rows.all() else replace(self, cells=self.cells[rows])
 
     def column(self, *names: str) -> pd.Series:
         """Return a column without gaps, or several joined by spaces."""
@@ -54,7 +60,7 @@ class Sheet:
         for name, part in zip(names, parts):
             if (empty := part == "").any():
                 line = empty.idxmax()
-                cut = " The file may be cut off." if line == part.index[-1] else ""
+                cut = " The file may be cut off, or end in a total." if line == part.index[-1] else ""
                 self.refuse(
                     line, f"there is no value under {name!r} (rows without one: {empty.sum():,}).{cut}"
                 )
@@ -71,10 +77,10 @@ def load(path: str | Path, required: Required, *, sheet: str | None, encoding: s
     if suffix in (".xls", ".ods", ".numbers"):
         raise InputError(f"{path}: {suffix} files can't be read; save it as .xlsx or .csv")
     if suffix in (".xlsx", ".xlsm"):
-        (header, rows), separator = _from_workbook(path, required, sheet), None
+        header, found = _from_workbook(path, required, sheet)
     else:
-        header, rows, separator = _from_text(path, required, read_text(path, encoding))
-    return _tidied(Sheet(path, rows, separator), header, _as_in(header, required))
+        header, found = _from_text(path, required, read_text(path, encoding))
+    return _tidied(found, header, _as_in(header, required))
 
 
 def from_frame(table: pd.DataFrame, required: Required) -> Sheet:
@@ -114,7 +120,7 @@ def _find_header(path: Path, rows: Iterable[tuple[Any, Sequence[str]]], required
     )
 
 
-def _from_text(path: Path, required: Required, text: str) -> tuple[Sequence[str], pd.DataFrame, str]:
+def _from_text(path: Path, required: Required, text: str) -> tuple[Sequence[str], Sheet]:
     lines = text.split("\n", HEADER_SEARCH)
     if any(re.match(r"(?i)MSN: ", line) for line in lines[:20]):
         raise OtherKindOfFileError(f"{path} is a Med-PC file; read it with read_medpc, or with --array")
@@ -148,10 +154,10 @@ def _from_text(path: Path, required: Required, text: str) -> tuple[Sequence[str]
     if len(rows) < body.count("\n"):  # some cells hold line breaks
         breaks = sum(rows[place].str.count("\n").to_numpy(int) for place in places)
         starts += np.cumsum(breaks) - breaks
-    return header, rows.set_axis(starts + index + 2), separator
+    return header, Sheet(path, rows.set_axis(starts + index + 2), separator)
 
 
-def _from_workbook(path: Path, required: Required, name: str | None) -> tuple[Any, pd.DataFrame]:
+def _from_workbook(path: Path, required: Required, name: str | None) -> tuple[Sequence[str], Sheet]:
     import openpyxl
 
     try:
@@ -163,7 +169,8 @@ def _from_workbook(path: Path, required: Required, name: str | None) -> tuple[An
     tables, failures = {}, []
     for page in book.worksheets if name is None else [book[checks.one_of("sheet", name, book.sheetnames)]]:
         page.reset_dimensions()  # some programs state a wrong size, which would hide rows
-        rows = [list(map(_as_text, row)) for row in page.iter_rows(values_only=True)]
+        values = list(page.iter_rows(values_only=True))
+        rows = [list(map(_as_text, row)) for row in values]
         try:
             index, header = _find_header(path, enumerate(rows[:HEADER_SEARCH]), required)
         except InputError as error:
@@ -171,7 +178,9 @@ def _from_workbook(path: Path, required: Required, name: str | None) -> tuple[An
         else:
             columns = zip_longest(*rows[index:], fillvalue="")
             body = pd.DataFrame(dict(enumerate(columns)), dtype=_TEXT).iloc[1:]
-            tables[page.title] = header, body.set_axis(body.index + index + 1)
+            typed = {each for row in values[index:] for each in row if isinstance(each, str)}
+            has_points = any(map(_POINTED.fullmatch, typed))
+            tables[page.title] = header, Sheet(path, body.set_axis(body.index + index + 1), None, has_points)
     if len(tables) > 1:
         raise InputError(f"{path} has such a table in sheets {', '.join(map(repr, tables))}; state the sheet")
     if not tables:

@@ -20,7 +20,6 @@ if TYPE_CHECKING:
 
 _REMEDY = re.compile(r"(?:(?<=[Ss]tate )|(?<= or )|(?<=, ))([a-z_]+)=('[^']*'|\[.*?\]|\w+(?:\.\d+)?)")
 
-File = Annotated[Path, Argument(metavar="FILE", help="A CSV, TSV, Excel or Med-PC file.")]
 Files = Annotated[
     list[Path], Argument(metavar="FILE...", help="CSV, TSV, Excel or Med-PC files, or folders of them.")
 ]

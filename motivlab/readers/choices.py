@@ -1,7 +1,6 @@
 """Tables of choices with one row a step, as `record=True` writes them."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -11,13 +10,16 @@ from numpy.typing import NDArray
 
 from motivcore.reading import cells, sheets
 from motivcore.reading.sheets import Sheet, key
-from motivcore.tasks import TRIAL_ENDED
 from motivlab.readers import files
-from motivlab.readers.events import listed, subject_labels
-from motivlab.readers.missed import Codes, is_spelt_like_a_miss, missed_trials
-
-_FLAG_COLUMNS = ("terminated", "truncated", TRIAL_ENDED)
-_NUMBER_COLUMNS = ("step", "duration")
+from motivlab.readers.columns import (
+    listed,
+    other_column,
+    refuse_total,
+    spread,
+    subject_labels,
+    whole_if_all_are,
+)
+from motivlab.readers.missed import Codes, missed_trials
 
 
 def read_choices(
@@ -93,7 +95,7 @@ class _Names(NamedTuple):
 def _choices(table: Sheet, names: _Names, missed: Codes, decimal: str | None) -> pd.DataFrame:
     lines, action = table.cells.index, names.action
     is_missed, rewards = _missed_and_rewards(table, action, names.reward, missed, decimal)
-    answered = only(table, ~is_missed)
+    answered = table.only(~is_missed)
     count, subjects = len(answered.cells), subject_labels(table, names.subject)
     refuse_total(table, subjects, is_missed)
     states = _states(answered, names.states, decimal) if names.states else np.zeros(count, int)
@@ -105,7 +107,7 @@ def _choices(table: Sheet, names: _Names, missed: Codes, decimal: str | None) ->
         "next_state": spread(states[-count:], ~is_missed),
     }
     if names.session:
-        columns["session"] = cells.labels(table, table.column(*names.session))
+        columns["session"] = cells.required_labels(table, table.column(*names.session), "session")
     if names.trial:
         columns["trial"] = other_column(table, key(names.trial[0]), is_missed, decimal)
     for name in table.cells:
@@ -117,17 +119,12 @@ def _choices(table: Sheet, names: _Names, missed: Codes, decimal: str | None) ->
     return pd.DataFrame(columns, lines.rename("line"))
 
 
-def refuse_total(table: Sheet, subjects: NDArray[Any], is_missed: NDArray[np.bool_]) -> None:
-    if not is_missed.all() and is_missed[-1] and (subjects == subjects[-1]).sum() == 1:
-        cause = f"{subjects[-1]!r} has no choice and no other row. Remove it if it is a total"
-        table.refuse(table.cells.index[-1], cause)
-
-
 def _joined(parts: dict[str, pd.DataFrame]) -> pd.DataFrame:
     table = pd.concat([each.assign(file=name) for name, each in parts.items()])
-    for name in ("subject", "state", "action", "next_state"):
-        if table[name].dtype.kind == "O":  # one name may be spelt in another case in each file
-            first: dict[str, Any] = {}
+    # One name may be spelt in another case in each file, and a state must match its next state.
+    for names in (["subject"], ["action"], ["state", "next_state"]):
+        first: dict[str, Any] = {}
+        for name in [name for name in names if table[name].dtype.kind == "O"]:
             spellings = table[name].dropna().unique()
             table[name] = table[name].map(
                 {each: first.setdefault(str(each).casefold(), each) for each in spellings}
@@ -145,31 +142,15 @@ def _missed_and_rewards(
     has_reward = ~missed_trials(actions, rewards, codes)
     has_reward[~has_reward] = cells.is_number(table.cells[key(reward)][~has_reward]).to_numpy(bool)
     if has_reward.any():
-        rewards[has_reward] = cells.numbers(table, only(table, has_reward).column(reward), decimal)
+        rewards[has_reward] = cells.numbers(table, table.only(has_reward).column(reward), decimal)
     return missed_trials(actions, rewards, codes), rewards
-
-
-def only(table: Sheet, rows: NDArray[np.bool_]) -> Sheet:
-    return table if rows.all() else replace(table, cells=table.cells[rows])
-
-
-def spread(values: Any, rows: NDArray[np.bool_]) -> Any:
-    """Put the values in these rows, and NA in the others."""
-    if rows.all():
-        return values
-    column = values if values.dtype.kind in "fO" else pd.array(values)  # whole numbers and flags stay so
-    return pd.api.extensions.take(column, np.where(rows, rows.cumsum() - 1, -1), allow_fill=True)
 
 
 def _states(table: Sheet, names: Sequence[str], decimal: str | None) -> Any:
     """States and next states are read together, so that a name is spelt alike in both."""
     columns = [table.column(name) for name in names]
     for column in columns:
-        if gaps := [each for each in column.unique() if cells.is_not_available(each)]:
-            table.refuse(
-                (column == gaps[0]).idxmax(),
-                f"{gaps[0]!r} under {column.name!r} is no state, beside a choice",
-            )
+        cells.refuse_gaps(table, column, "is no state, beside a choice")
     return _labels(table, columns, decimal)
 
 
@@ -177,29 +158,4 @@ def _labels(table: Sheet, columns: list[pd.Series], decimal: str | None) -> Any:
     texts = pd.concat(columns).rename(columns[0].name)
     if not cells.is_number(texts.drop_duplicates()).all():
         return cells.labels(table, texts)
-    return _whole_if_all_are(np.concatenate([cells.numbers(table, column, decimal) for column in columns]))
-
-
-def other_column(table: Sheet, name: str, is_missed: NDArray[np.bool_], decimal: str | None) -> Any:
-    has_value = ~is_missed
-    on_misses = table.cells[name][is_missed]
-    has_value[is_missed] = ~on_misses.isin(list(filter(is_spelt_like_a_miss, on_misses.unique())))
-    return spread(_values(only(table, has_value), name, decimal), has_value)
-
-
-def _values(table: Sheet, name: str, decimal: str | None) -> Any:
-    texts = table.cells[name]
-    if name in _FLAG_COLUMNS:
-        return cells.flags(table, table.column(name))
-    if name in _NUMBER_COLUMNS:
-        return _whole_if_all_are(cells.numbers(table, table.column(name), decimal))
-    if not cells.is_number(texts).all():
-        return cells.flags(table, texts) if cells.is_flag(texts).all() else texts.to_numpy(object)
-    try:
-        return _whole_if_all_are(cells.numbers(table, texts, decimal))
-    except ValueError:  # a column that fitting doesn't need is no reason to refuse the file
-        return texts.to_numpy(object)
-
-
-def _whole_if_all_are(values: NDArray[np.float64]) -> Any:
-    return values.astype(int) if ((values % 1 == 0) & (abs(values) < 2**53)).all() else values
+    return whole_if_all_are(np.concatenate([cells.numbers(table, column, decimal) for column in columns]))

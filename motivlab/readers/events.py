@@ -7,7 +7,6 @@ from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from gym_vigor.events import KNOWN, NO_EVENT
 from motivcore import checks
@@ -15,6 +14,7 @@ from motivcore.reading import cells, sheets
 from motivcore.reading.sheets import Sheet, key
 from motivlab.readers import files, sessions
 from motivlab.readers.clocks import Clock
+from motivlab.readers.columns import listed, subject_labels
 from motivlab.readers.naming import Naming
 from motivlab.readers.table import Events, Start, event_table
 
@@ -84,16 +84,6 @@ def read_events(
     logs = files.read_each(path, read, notes, suffixes=sheets.SUFFIXES)
     origin.add_notes(notes)
     return event_table(files.title(path), *sessions.joined(logs, notes), naming, notes)
-
-
-def listed(names: str | Sequence[str] | None) -> list[str]:
-    return [] if names is None else [str(names)] if isinstance(names, str | int) else list(map(str, names))
-
-
-def subject_labels(table: Sheet, columns: str | Sequence[str] | None) -> NDArray[Any]:
-    if not listed(columns):
-        return np.full(len(table.cells), table.path.stem, object)
-    return cells.labels(table, table.column(*listed(columns)))
 
 
 @dataclass

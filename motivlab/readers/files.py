@@ -9,6 +9,8 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
+from pandas.api.types import is_list_like
+
 from motivcore.checks import InputError
 from motivcore.reading.text import OtherKindOfFileError, some
 from motivlab.parallel.progress import Progress
@@ -23,10 +25,15 @@ def warn(notes: list[str], note: str) -> None:
     warnings.warn(note, stacklevel=4)
 
 
+def as_list(given: Any) -> list[Any]:
+    """Readers take one path, code or name wherever they take several."""
+    return list(given) if is_list_like(given) else [given]
+
+
 def find(paths: Paths) -> dict[Path, bool]:
     """Return each file once, and whether it was asked for itself rather than found in a folder."""
     found: dict[Path, tuple[Path, bool]] = {}
-    for each in paths if isinstance(paths, Iterable) and not isinstance(paths, str) else [paths]:
+    for each in as_list(paths):
         if not isinstance(each, str | Path):
             raise InputError(f"path must name a file or a folder, or be a list of them; got {each!r:.80}")
         path = Path(each).expanduser()

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from motivcore.reading.cells import is_not_available
 from motivcore.reading.sheets import key
+from motivlab.readers.files import as_list
 
 Codes = Iterable[Any] | str | float | None
 
@@ -31,8 +32,7 @@ def missed_trials(
     actions: pd.Series, rewards: NDArray[np.float64], codes: Codes, *, but: Iterable[Any] = ()
 ) -> NDArray[np.bool_]:
     """Mark the rows without a choice. `codes` are the user's own marks, and `but` are known to be actions."""
-    listed: Any = () if codes is None else [codes] if np.isscalar(codes) else codes
-    own, known = set(map(_plain, listed)), set(but)
+    own, known = set(map(_plain, () if codes is None else as_list(codes))), set(but)
     places, labels = pd.factorize(actions)
     is_miss = [
         _plain(label) in own

@@ -14,7 +14,7 @@ from gym_vigor.events import KNOWN, NO_EVENT
 from motivcore.checks import InputError
 from motivcore.reading.sheets import key, tidy
 from motivcore.reading.text import some
-from motivlab.readers.files import warn
+from motivlab.readers.files import as_list, warn
 
 IGNORED = -1
 EVERYTHING_ELSE = "*"
@@ -54,7 +54,7 @@ class Naming:
                 raise InputError(f"Unknown event {event!r}. Did you mean {meant!r}?")
             if self.given.setdefault(code_key(name), self._place(event)) != self._place(event):
                 raise InputError(f"Event {name!r} is named twice")
-        self._ignored = set(map(code_key, ignore if _is_list(ignore) else [ignore]))  # type: ignore[arg-type]
+        self._ignored = set(map(code_key, as_list(ignore)))
         if both := self._ignored & self.given.keys():
             raise InputError(f"Event {min(both)!r} is both named and ignored")
         self._start = None if start is None else code_key(start)
@@ -107,7 +107,3 @@ class Naming:
                 warn(notes, note)
             else:
                 notes.append(note)
-
-
-def _is_list(given: Any) -> bool:
-    return isinstance(given, Iterable) and not isinstance(given, str)

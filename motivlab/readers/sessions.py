@@ -66,7 +66,7 @@ def numbered(sheet: Sheet, subjects: NDArray[Any], columns: Sequence[str]) -> ND
     """Number each row's session."""
     who: NDArray[np.intp] = pd.factorize(subjects)[0]
     for name in columns:
-        codes, found = pd.factorize(cells.labels(sheet, sheet.column(name)))
+        codes, found = pd.factorize(cells.required_labels(sheet, sheet.column(name), "session"))
         who = pd.factorize(who * len(found) + codes)[0]
     return who
 

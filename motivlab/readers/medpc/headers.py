@@ -3,7 +3,7 @@
 import contextlib
 import math
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from motivcore.reading import cells
 from motivcore.reading.sheets import key, tidy
 from motivcore.reading.text import some
 from motivlab.readers import dates
+from motivlab.readers.files import as_list
 from motivlab.readers.medpc.text import Session
 
 FIELDS = {
@@ -114,7 +115,7 @@ def wanted(where: Mapping[str, Any] | None, program: Any) -> dict[str, list[str]
         raise InputError(f"where must map fields to values, as in {{'group': 'saline'}}; got {where!r}")
     given = {checks.one_of("field", key(name), FIELDS): value for name, value in (where or {}).items()}
     return {
-        name: list(map(str, value if isinstance(value, Iterable) and not isinstance(value, str) else [value]))
+        name: list(map(str, as_list(value)))
         for name, value in (given | ({} if program is None else {"program": program})).items()
     }
 

@@ -16,8 +16,7 @@ from motivcore.reading.cells import is_not_available
 from motivcore.reading.sheets import Sheet, key
 from motivcore.tasks import TRIAL_ENDED
 from motivcore.trials import Column, TrialDesign
-from motivlab.readers.choices import only, other_column, refuse_total, spread
-from motivlab.readers.events import listed
+from motivlab.readers.columns import listed, other_column, refuse_total, spread
 from motivlab.readers.missed import Codes, missed_trials
 from motivlab.readers.naming import code_key
 
@@ -46,6 +45,8 @@ _OF_A_STEP = (
 )
 _OF_THE_PATH = ("file", "folder")
 
+Headers = dict[str, list[str]]  # a file's names for each of our columns that it has
+
 
 class TrialFiles:
     """Gathers, for each sheet, the `labels` of its trials and the `values` of the task's own columns."""
@@ -58,16 +59,11 @@ class TrialFiles:
         missed: Codes,
         decimal: str | None,
     ) -> None:
-        self.design, self.codes, self._stated, self._missed, self._decimal = (
-            design,
-            codes,
-            stated,
-            missed,
-            decimal,
-        )
+        self.design, self.codes = design, codes
+        self._stated, self._missed, self._decimal = stated, missed, decimal
         self._columns = {**OWN_COLUMNS, **design.columns}
         self.notes, self.sheets = list[str](), list[Sheet]()
-        self.headers: list[dict[str, list[str]]] = []
+        self.headers: list[Headers] = []
         self.labels, self.values = list[pd.DataFrame](), list[pd.DataFrame]()
         self.required: list[str | tuple[str, ...]] = []
         for name, column in self._columns.items():
@@ -108,8 +104,7 @@ class TrialFiles:
             )
             sheet.cells = sheet.cells.rename(columns={"group": "file_group"}).assign(group=own)
 
-    def _headers(self, sheet: Sheet) -> dict[str, list[str]]:
-        """Return the file's names for each of our columns that it has."""
+    def _headers(self, sheet: Sheet) -> Headers:
         found = {name: listed(each) for name, each in self._stated.items()}
         found |= {"group": ["group"]} if found.get("group") else {}
         taken = {key(each) for names in found.values() for each in names}
@@ -131,7 +126,19 @@ class TrialFiles:
         return {name: names for name, names in found.items() if names}
 
     def _read(self, sheet: Sheet, file: str, is_one_of_many: bool) -> None:
-        headers, count = self._headers(sheet), len(sheet.cells)
+        headers = self._headers(sheet)
+        values = self._values(sheet, headers)
+        labels = self._labels(sheet, headers, file, values["is_missed"])
+        labels |= self._other_columns(sheet, headers, is_one_of_many)
+        labels |= {"file": file} if is_one_of_many else {}
+        self.sheets.append(sheet)
+        self.headers.append(headers)
+        self.labels.append(pd.DataFrame(labels, sheet.cells.index.rename("line")))
+        self.values.append(pd.DataFrame(values))
+
+    def _values(self, sheet: Sheet, headers: Headers) -> dict[str, Any]:
+        """Return the task's own columns, and which trials lack a choice."""
+        count = len(sheet.cells)
         is_missed = np.zeros(count, bool)
         for name in [
             name for name, column in self.design.columns.items() if column.is_choice and name in headers
@@ -140,30 +147,30 @@ class TrialFiles:
             is_missed |= missed_trials(
                 texts, np.full(count, np.nan), self._missed, but=self.codes.get(name, ())
             )
-        answered, values = only(sheet, ~is_missed), {"is_missed": is_missed}
+        answered, values = sheet.only(~is_missed), {"is_missed": is_missed}
         for name, column in self.design.columns.items():
             if name in headers and len(answered.cells):
                 texts = answered.column(*headers[name])
                 found = texts.to_numpy(object) if column.codings else self._numbers(answered, name, texts)
                 values[name] = spread(found, ~is_missed)
-        labels: dict[str, Any] = {"subject": np.full(count, file, object)}
+        return values
+
+    def _labels(self, sheet: Sheet, headers: Headers, file: str, is_missed: Any) -> dict[str, Any]:
+        labels: dict[str, Any] = {"subject": np.full(len(sheet.cells), file, object)}
         for name in ("subject", "group", "session"):
             if name in headers:
-                texts = sheet.column(*headers[name])
-                if gaps := [each for each in texts.unique() if is_not_available(each)]:
-                    sheet.refuse(
-                        (texts == gaps[0]).idxmax(), f"{gaps[0]!r} under {texts.name!r} is no {name}"
-                    )
-                labels[name] = cells.labels(sheet, texts)
+                labels[name] = cells.required_labels(sheet, sheet.column(*headers[name]), name)
         refuse_total(sheet, labels["subject"], is_missed)
         labels["trial"] = (
             cells.numbers(sheet, sheet.column(*headers["trial"]), self._decimal)
             if "trial" in headers
             else np.nan
         )
-        used = {key(names[0]) for names in headers.values() if len(names) == 1} | set(
-            map(key, headers.get("session", ()))
-        )
+        return labels
+
+    def _other_columns(self, sheet: Sheet, headers: Headers, is_one_of_many: bool) -> dict[str, Any]:
+        found, used = {}, set(map(key, headers.get("session", ())))
+        used |= {key(names[0]) for names in headers.values() if len(names) == 1}
         used |= {"file"} if "file" in map(key, listed(self._stated.get("group"))) else set()
         for name in [name for name in sheet.cells if name not in used]:
             texts = sheet.cells[name]
@@ -171,12 +178,8 @@ class TrialFiles:
             is_taken = name in (*_OF_A_STEP, *self._columns) or (name == "file" and is_one_of_many)
             renamed = f"file_{name}" if is_taken else name
             sheet.cells[renamed] = texts
-            labels[renamed] = other_column(sheet, renamed, is_blank, self._decimal)
-        labels |= {"file": file} if is_one_of_many else {}
-        self.sheets.append(sheet)
-        self.headers.append(headers)
-        self.labels.append(pd.DataFrame(labels, sheet.cells.index.rename("line")))
-        self.values.append(pd.DataFrame(values))
+            found[renamed] = other_column(sheet, renamed, is_blank, self._decimal)
+        return found
 
     def _numbers(self, sheet: Sheet, name: str, texts: pd.Series) -> Any:
         if name not in self.codes:

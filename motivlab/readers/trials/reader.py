@@ -1,6 +1,7 @@
 """Tables with one row a trial, read for a task that declares its `trial_design`."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,8 @@ from motivcore.tasks import TRIAL_ENDED
 from motivcore.trials import TrialDesign
 from motivlab.experiments.engine import envs
 from motivlab.readers import files
-from motivlab.readers.choices import spread
+from motivlab.readers.columns import spread
+from motivlab.readers.files import as_list
 from motivlab.readers.missed import Codes
 from motivlab.readers.trials.columns import OWN_COLUMNS, TrialFiles
 from motivlab.readers.trials.rows import TrialRows
@@ -61,29 +63,22 @@ def read_trials(
     if isinstance(path, pd.DataFrame):
         reading.add({"table": sheets.from_frame(path, reading.required)}, {})
     else:
-        groups = {
-            file: group
-            for group, each in (path.items() if isinstance(path, Mapping) else ())
-            for file in files.find(each)
-        }
-
-        def load(file: Path) -> sheets.Sheet:
-            return sheets.load(file, reading.required, sheet=sheet, encoding=encoding)
-
-        if isinstance(path, Mapping):
-            if len({file.resolve() for file in groups}) < sum(
-                len(files.find(each)) for each in path.values()
-            ):
-                raise InputError("One file is listed under two groups")
-            path = [
-                one for each in path.values() for one in ([each] if isinstance(each, str | Path) else each)
-            ]
-        reading.add(files.read_each(path, load, reading.notes, suffixes=sheets.SUFFIXES), groups)
+        paths, groups = _grouped(path) if isinstance(path, Mapping) else (path, {})
+        load = partial(sheets.load, required=reading.required, sheet=sheet, encoding=encoding)
+        reading.add(files.read_each(paths, load, reading.notes, suffixes=sheets.SUFFIXES), groups)
     steps = _steps(TrialRows(reading), design)
     steps.attrs["notes"] = list(dict.fromkeys(reading.notes))
     steps.attrs["task"] = task if isinstance(task, str) else None  # attrs are copied and saved with a table
     steps.attrs |= {"source": str(reading.sheets[0].path)} if len(reading.sheets) == 1 else {}
     return steps
+
+
+def _grouped(by_group: Mapping[Any, files.Paths]) -> tuple[list[str | Path], dict[Path, Any]]:
+    """Return all the paths, and each file's group."""
+    pairs = [(file, group) for group, paths in by_group.items() for file in files.find(paths)]
+    if len({file.resolve() for file, _ in pairs}) < len(pairs):
+        raise InputError("One file is listed under two groups")
+    return [path for paths in by_group.values() for path in as_list(paths)], dict(pairs)
 
 
 def _steps(rows: TrialRows, design: TrialDesign) -> pd.DataFrame:

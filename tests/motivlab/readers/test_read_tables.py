@@ -120,6 +120,11 @@ def test_times(saved, stamps, options, expected):
         (log("-1"), "line 2: .*before the session"),
         (log('"1,250"', '"2,500"'), "line 2: .*decimals or thousands"),
         (log("950", "1.250", separator=";"), "line 3: .*decimals or thousands"),
+        (log("950", "1.250", separator="\t"), "line 3: .*decimals or thousands"),
+        (CLEAN + "NA,1300,press\n", "line 5: 'NA' under 'subject' is no subject"),
+        (CLEAN + "#REF!,1300,press\n", "line 5: '#REF!' under 'subject' is no subject"),
+        ("subject,session,time,event\nA,1,1,press\nA,n/a,2,press\n", "line 3: 'n/a' .* is no session"),
+        (CLEAN + "Total,1203.75,\n", "line 5: .*end in a total"),
         (log("1,5", "2.5", "3,5", separator=";"), "line 3: '2.5'"),
         (log("10:12"), "line 2: .*minutes and seconds"),
         (log("10:00:05", "10:00:01"), "line 3: .*backwards"),
@@ -199,3 +204,31 @@ def test_a_bandits_choices(saved):
 def test_bad_choices(saved, row, message):
     with pytest.raises(InputError, match=f"line 3: .*{message}"):
         motivlab.read_choices(saved(f"subject,state,action,reward,Next State\n1,0,1,0,0\n{row}"))
+
+
+def test_a_point_in_a_workbooks_text_may_part_thousands(tmp_path):
+    def times(*values, **options):
+        table = pd.DataFrame({"subject": "A", "time": values, "event": "press"})
+        table.to_excel(tmp_path / "log.xlsx", index=False)
+        return motivlab.read_events(tmp_path / "log.xlsx", **options)["time"].tolist()
+
+    assert times(1, 1.125) == [1, 1.125]
+    assert times(950, "1.125", decimal=",") == [950, 1125]
+    with pytest.raises(InputError, match=r"row 3: .*decimals or thousands"):
+        times(950, "1.125")
+
+
+def test_plain_decimals_need_no_mark_stated(saved):
+    for times in (["0", "1.250"], ["1.250", "2.500"], ["1", "1.125"]):
+        assert motivlab.read_events(saved(log(*times)))["time"].tolist() == list(map(float, times))
+
+
+def test_full_width_letters_name_the_same_subject(saved):
+    assert rows(motivlab.read_events(saved(CLEAN.replace("A,1200", "\uff21,1200")))) == ROWS
+
+
+def test_a_state_is_spelt_alike_in_all_files(saved):
+    header = "subject,state,action,reward,next_state\n"
+    paths = saved(header + "1,start,a,0,Goal\n", "a.csv"), saved(header + "2,goal,a,0,start\n", "b.csv")
+    choices = motivlab.read_choices(paths)
+    assert choices[["state", "next_state"]].values.tolist() == [["start", "goal"], ["goal", "start"]]
