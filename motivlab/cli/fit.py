@@ -89,6 +89,7 @@ def fit(
         if ":" not in each:
             checks.one_of("model", each, dict.fromkeys([*DISTRIBUTIONS, *ZOO]))
     data: Any
+    has_trials = not are_distributions(named(models, None, None))
     if (file / MANIFEST).is_file():
         refuse_unused(
             "a saved run",
@@ -101,7 +102,7 @@ def fit(
             read=options,
         )
         data = motivlab.load(file)
-    elif schedule or array or are_distributions(named(models, None, None)):
+    elif schedule or array or not has_trials:
         for each in models:
             checks.one_of("model of response times", each, DISTRIBUTIONS)
         data = read.events_in(file, array, layout, name, ignore, tick, column, options)
@@ -112,7 +113,6 @@ def fit(
     else:
         refuse_unused("choices", layout=layout, name=name, ignore=ignore, tick=tick)
         data = read.called(motivlab.read_choices, file, {"missed": missed}, column, options)
-    has_trials = not are_distributions(named(models, None, None))
     folder = _folder(
         out, "fit", ["subjects", "comparison", *["population"] * hierarchical, *["trials"] * has_trials]
     )
@@ -200,9 +200,8 @@ def recover(
     shown = {"True against recovered": found.summary.round(3)}
     if len(models) > 1:
         whom = "studies" if hierarchical else "subjects"
-        shown[f"The share of each row's {whom} that each column's model fits best"] = found.confusion.round(
-            2
-        ).reset_index()
+        heading = f"The share of each row's {whom} that each column's model fits best"
+        shown[heading] = found.confusion.round(2).reset_index()
     _finish(found, shown, folder, seed)
 
 

@@ -13,7 +13,8 @@ from motivlab.parallel import workers as pools
 from motivlab.parallel.progress import Progress
 
 Outcome = TypeVar("Outcome")
-Work = Callable[[Any, Callable[[], None]], Outcome]  # of a subject, and of what to call now and then
+Pulse = Callable[[], None]  # long work calls it now and then, so that it can be watched and stopped
+Work = Callable[[Any, Pulse], Outcome]  # of a subject
 
 _PIECES_A_WORKER = 16
 _LARGEST_PIECE = 16

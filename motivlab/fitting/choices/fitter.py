@@ -14,13 +14,12 @@ from motivlab.experiments.engine import envs
 from motivlab.fitting import tables
 from motivlab.fitting.choices import order, pooling, spaces, trials
 from motivlab.fitting.choices.histories import COLUMNS, History, histories
-from motivlab.fitting.choices.replay import Pulse
 from motivlab.fitting.choices.subject import fit_subject
 from motivlab.fitting.choices.variants import Variant, variants
 from motivlab.fitting.choices.worlds import Worlds
 from motivlab.fitting.groups.scales import GroupModel
 from motivlab.fitting.models import Model, Outcome, require_someone
-from motivlab.fitting.parallel import Parallel
+from motivlab.fitting.parallel import Parallel, Pulse
 from motivlab.fitting.recorded import Recorded
 from motivlab.readers.missed import Codes, missed_trials
 

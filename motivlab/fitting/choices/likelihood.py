@@ -19,6 +19,7 @@ from motivlab.experiments.draws import subject_seeds
 from motivlab.fitting.choices import replay
 from motivlab.fitting.choices.histories import History
 from motivlab.fitting.optimiser import Floats
+from motivlab.fitting.parallel import Pulse
 from motivlab.fitting.ranges import Range
 
 PATHS = 16  # runs averaged for an agent that draws random numbers as it learns
@@ -106,7 +107,7 @@ class Likelihood:
         own = {name: self.unit.for_agent(name, each) for name, each in values.items()}
         return registry.with_own_tables(registry.make(self.maker, self.env, **own, seed=self._seeds[path]))
 
-    def scorer(self, history: History, pulse: replay.Pulse = lambda: None) -> Scorer:
+    def scorer(self, history: History, pulse: Pulse = lambda: None) -> Scorer:
         """Where sessions start afresh, each has an agent of its own, with the same parameters."""
         if not history.resets:
             history = self.unit.shown(history)
@@ -153,7 +154,7 @@ class Likelihood:
         assert kernels is not None
         return kernels
 
-    def _compiled(self, kernels: AgentKernels, history: History, pulse: replay.Pulse) -> Scorer:
+    def _compiled(self, kernels: AgentKernels, history: History, pulse: Pulse) -> Scorer:
         together, paths = replay.CompiledReplay(kernels, history, self.cues), self.paths
         most = max(1, min(64, max(8, _BATCH_BYTES // kernels.records.itemsize)) // paths)
 
@@ -183,7 +184,7 @@ class Likelihood:
 
         return Scorer(log_likelihoods, lambda row: run(row[None])[1].copy())
 
-    def _plain(self, history: History, pulse: replay.Pulse) -> Scorer:
+    def _plain(self, history: History, pulse: Pulse) -> Scorer:
         steps = replay.transitions(history, self.env)
 
         def along(candidate: Floats, path: int) -> Floats:

@@ -9,9 +9,10 @@ from motivlab.fitting.choices.histories import History
 from motivlab.fitting.choices.likelihood import Likelihood
 from motivlab.fitting.choices.subject import judged
 from motivlab.fitting.choices.variants import Variant
-from motivlab.fitting.groups.scales import GroupModel, Pulse, Quantity, Scale
+from motivlab.fitting.groups.scales import GroupModel, Quantity, Scale
 from motivlab.fitting.models import Outcome
 from motivlab.fitting.optimiser import Floats
+from motivlab.fitting.parallel import Pulse
 
 
 def group_model(variant: Variant, subjects: Sequence[History]) -> GroupModel:

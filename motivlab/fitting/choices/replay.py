@@ -3,7 +3,7 @@
 import contextlib
 import math
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -17,8 +17,7 @@ from motivcore.kernels import AgentKernels
 from motivlab.fitting import tables
 from motivlab.fitting.choices.histories import History
 from motivlab.fitting.optimiser import Floats
-
-Pulse = Callable[[], None]
+from motivlab.fitting.parallel import Pulse
 
 # A choice that the agent rules out is given this probability, so that a search can still tell bad from worse.
 FLOOR = 1e-150

@@ -12,12 +12,11 @@ from motivlab.fitting.choices.lapses import Lapses
 from motivlab.fitting.choices.likelihood import Likelihood, Scorer
 from motivlab.fitting.models import NOT_FITTED, Outcome
 from motivlab.fitting.optimiser import Floats
+from motivlab.fitting.parallel import Pulse
 from motivlab.fitting.ranges import Estimate, Range, values_at
 
 
-def fit_subject(
-    likelihood: Likelihood, history: History, pulse: replay.Pulse, *, with_intervals: bool
-) -> Outcome:
+def fit_subject(likelihood: Likelihood, history: History, pulse: Pulse, *, with_intervals: bool) -> Outcome:
     count, figures = len(history.choices), {"missed": history.missed}
     if history.problem:
         return Outcome(count, figures=figures, problems=[history.problem])

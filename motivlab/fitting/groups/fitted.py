@@ -16,10 +16,10 @@ from motivlab.fitting.groups.estimation import Estimation
 from motivlab.fitting.groups.gaussians import Gaussians
 from motivlab.fitting.groups.population import MixedModel
 from motivlab.fitting.groups.sampling import Sample, Score
-from motivlab.fitting.groups.scales import GroupModel, Pulse, Quantity
+from motivlab.fitting.groups.scales import GroupModel, Quantity
 from motivlab.fitting.models import NOT_FITTED, Fitter, Outcome, title
 from motivlab.fitting.optimiser import Floats
-from motivlab.fitting.parallel import Parallel
+from motivlab.fitting.parallel import Parallel, Pulse
 from motivlab.fitting.ranges import Estimate
 from motivlab.parallel.progress import Progress
 

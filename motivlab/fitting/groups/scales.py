@@ -10,6 +10,7 @@ from scipy import special
 
 from motivlab.fitting.models import Outcome
 from motivlab.fitting.optimiser import Floats
+from motivlab.fitting.parallel import Pulse
 from motivlab.fitting.ranges import Range
 
 _USUAL_LOGITS = 4.0  # 0.018 to 0.982
@@ -64,9 +65,6 @@ class Quantity(NamedTuple):
     scale: Scale
     weights: Floats
     offset: float = 0.0
-
-
-Pulse = Callable[[], None]
 
 
 @dataclass

@@ -1,7 +1,7 @@
 """Fitting the vigor model, or a rival, to the times between presses on a ratio schedule."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,7 @@ from motivlab.fitting.latencies.presses import Presses
 from motivlab.fitting.latencies.rounded_times import RoundedTimes
 from motivlab.fitting.models import Model, Outcome, require_someone, title
 from motivlab.fitting.optimiser import Floats
-from motivlab.fitting.parallel import Parallel
+from motivlab.fitting.parallel import Parallel, Pulse
 from motivlab.fitting.ranges import Estimate
 from motivlab.fitting.recorded import Recorded
 
@@ -141,7 +141,7 @@ def _fit_one(
     span: tuple[float, float],
     schedule: BuiltIn | None,
     data: Presses,
-    pulse: Callable[[], None],
+    pulse: Pulse,
 ) -> Outcome:
     pulse()
     figures = {"presses": data.presses, **data.left_out, "resolution": data.resolution}

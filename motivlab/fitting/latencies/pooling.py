@@ -10,11 +10,12 @@ from functools import partial
 
 import numpy as np
 
-from motivlab.fitting.groups.scales import GroupModel, Pulse, Quantity, Scale
+from motivlab.fitting.groups.scales import GroupModel, Quantity, Scale
 from motivlab.fitting.latencies.coordinates import POSITIVE, WITHOUT_BETA, Plane
 from motivlab.fitting.latencies.rounded_times import RoundedTimes
 from motivlab.fitting.models import Outcome
 from motivlab.fitting.optimiser import Floats
+from motivlab.fitting.parallel import Pulse
 
 
 def group_model(plane: Plane, times: Sequence[RoundedTimes], separate: Sequence[Outcome]) -> GroupModel:

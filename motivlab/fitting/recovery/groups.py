@@ -12,8 +12,9 @@ from motivcore import checks
 from motivcore.checks import InputError
 from motivlab.experiments.draws import Draw
 from motivlab.fitting.fit import fit
-from motivlab.fitting.groups.scales import Pulse, Scale
+from motivlab.fitting.groups.scales import Scale
 from motivlab.fitting.models import Model
+from motivlab.fitting.parallel import Pulse
 from motivlab.fitting.recovery.populations import with_true
 
 GROUPS = ("control", "patient")

@@ -43,17 +43,8 @@ class Recovery(Displayed):
             for parameter, values in self.truths[model].to_dict().items():
                 for data, outcome in zip(found.fitter.subjects, found.outcomes[model]):
                     if each := outcome.estimates.get(parameter):
-                        true = values[data.labels["subject"]]
-                        rows.append(
-                            (
-                                model,
-                                parameter,
-                                data.labels["subject"],
-                                true,
-                                *each,
-                                each.low <= true <= each.high,
-                            )
-                        )
+                        true = values[subject := data.labels["subject"]]
+                        rows.append((model, parameter, subject, true, *each, each.low <= true <= each.high))
         return pd.DataFrame(rows, columns=_COLUMNS)
 
     @cached_property
@@ -66,11 +57,12 @@ class Recovery(Displayed):
 
     @cached_property
     def confusion(self) -> pd.DataFrame:
-        """The share of each row's simulated subjects for which each column's model has the best BIC."""
+        """The share of each row's fitted subjects for which each column's model has the best BIC."""
         rows = []
         for found in self.fits.values():
             bic = np.array([[each.bic for each in outcomes] for outcomes in found.outcomes.values()])
-            rows.append(winners(np.nan_to_num(bic, nan=np.inf)).mean(axis=1))
+            bic = bic[:, ~np.isnan(bic).all(axis=0)]  # a subject that no model fitted is no tie
+            rows.append(winners(np.where(np.isnan(bic), np.inf, bic)).mean(axis=1))
         names = pd.Index(self.fits)
         return pd.DataFrame(rows, names.rename("simulated"), names.rename("best fit"))
 

@@ -100,9 +100,8 @@ class GroupFit(Fit):
 
     @property
     def _grouping(self) -> list[str]:
-        return [name for name in self.design.groupings if self.design.values[name].nunique() <= MOST_GROUPS][
-            :1
-        ]
+        few = [name for name in self.design.groupings if self.design.values[name].nunique() <= MOST_GROUPS]
+        return few[:1]
 
     def _shown(self) -> list[Any]:
         return [self.readable_population(), *self._shown_comparison(), *self.notes]

@@ -209,3 +209,10 @@ def test_infusions_are_rewards():
     events = table(draws(99))
     events = pd.concat([events, events[4::10].assign(event="infusion")]).sort_values("time", kind="stable")
     assert fitted(events, schedule="FR10").subjects["after_reward"][0] == 10
+
+
+def test_a_subject_that_no_model_fitted_is_no_tie_in_the_confusion():
+    found = motivlab.recover(["vigor", "exponential"], subjects=10, presses=23, workers=1)
+    bic = found.fits["vigor"].subjects.pivot(index="subject", columns="model", values="bic").dropna()
+    assert 0 < len(bic) < 10
+    assert found.confusion.loc["vigor", "vigor"] == (bic["vigor"] < bic["exponential"]).mean()
