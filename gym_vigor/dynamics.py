@@ -10,7 +10,15 @@ from motivcore import records
 from motivcore.jit import kernel, rule
 from motivcore.kernels import EnvKernels
 from motivcore.operant import schedules
-from motivcore.operant.schedules import IN_PYTHON, MAX_STAGES, Lever, memory_rule, probability_rule
+from motivcore.operant.schedules import (
+    IN_PYTHON,
+    MAX_STAGES,
+    RANDOM_INTERVAL,
+    Lever,
+    baited,
+    memory_rule,
+    probability_rule,
+)
 from motivcore.streams import uniform
 
 # An action's flag has its number. "pellet2" marks those pellets that the second lever delivered.
@@ -18,6 +26,7 @@ FLAGS = ("press", "poke", "other", "press2", "pellet", "eat", "pellet2")
 _PELLET, _EAT, _PELLET2 = map(FLAGS.index, ("pellet", "eat", "pellet2"))
 NUMBERS = ("completed_ratio",)
 _COMPLETED_RATIO = 0
+_MOST_LEVERS = len(LEVER_ACTIONS)
 
 _SUBJECT: list[records.Field] = [
     # The fields of a `Lever`, for each lever.
@@ -26,6 +35,7 @@ _SUBJECT: list[records.Field] = [
     ("since_press", "f8", (2,)),
     ("since_pellet", "f8", (2,)),
     ("editions", "i8", (2,)),  # of the schedules under which those were counted
+    ("baited", "f8", (2,)),  # on a random interval, both the memory and the probability that a press pays
     ("clock", "f8"),
     ("told_probability", "f8"),  # from a schedule that is written in Python
     ("previous", "i4"),
@@ -117,18 +127,31 @@ def _value(env: Any, rules: Any, i: int) -> Any:
 
 
 @rule
-def _press(env: Any, rules: Any, i: int) -> None:
+def _memory(env: Any, rules: Any, i: int) -> Any:
+    if rules.kinds[i] == RANDOM_INTERVAL:
+        return env.baited[i]
+    return memory_rule(rules.kinds[i], _value(env, rules, i), rules.stages[i], _lever(env, i))
+
+
+@rule
+def _probability(env: Any, rules: Any, i: int) -> Any:
+    if rules.kinds[i] == IN_PYTHON:
+        return env.told_probability
+    if rules.kinds[i] == RANDOM_INTERVAL:
+        return env.baited[i]
+    return probability_rule(rules.kinds[i], _value(env, rules, i), _lever(env, i))
+
+
+@rule
+def _press(env: Any, rules: Any, i: Any) -> None:
     if not env.pellet:
         env.presses[i] += 1
-        kind, value = rules.kinds[i], _value(env, rules, i)
-        if uniform(env) < (
-            env.told_probability if kind == IN_PYTHON else probability_rule(kind, value, _lever(env, i))
-        ):
+        if uniform(env) < _probability(env, rules, i):
+            env.info_flags[_PELLET], env.info_flags[_PELLET2] = True, i == 1
+            env.info_numbers[_COMPLETED_RATIO] = _value(env, rules, i) * rules.is_progressive[i]
             env.pellet, env.presses[i], env.since_pellet[i] = 1, 0, 0.0
             env.pellets[i] += 1
-            env.info_flags[_PELLET], env.info_flags[_PELLET2] = True, i == 1
-            env.info_numbers[_COMPLETED_RATIO] = value * rules.is_progressive[i]
-    env.since_press[i] = 0.0
+    env.since_press[i] = env.baited[i] = 0.0
 
 
 @rule
@@ -141,7 +164,7 @@ def _clear_info(env: Any) -> None:
 @rule
 def restart(env: Any, rules: Any, step: Any) -> None:
     env.previous, env.pellet, env.clock = POKE, 0, 0.0
-    for i in range(len(LEVER_ACTIONS)):
+    for i in range(_MOST_LEVERS):
         _start_afresh(env, rules, i)
         step.next_features[i] = 0.0
     step.next_state, step.truncated = START, False
@@ -150,26 +173,41 @@ def restart(env: Any, rules: Any, step: Any) -> None:
 
 
 @rule
-def advance(env: Any, rules: Any, step: Any) -> None:
-    action = step.action
-    step.reward, step.duration = payoff(rules, env.previous, env.pellet, action, step.latency)
-    eats = (action == POKE) & (env.pellet == 1)  # no branch: among many copies it would be mispredicted
-    _clear_info(env)
-    env.info_flags[action], env.info_flags[_EAT] = True, eats
-    env.pellet -= eats
-    for i in range(rules.n_levers):
+def wait(env: Any, rules: Any, step: Any) -> None:
+    """A step's first part: the latency is paid for, and passes."""
+    step.reward, step.duration = payoff(rules, env.previous, env.pellet, step.action, step.latency)
+    env.clock += step.duration
+    for i in range(_MOST_LEVERS):
         if env.editions[i] != rules.editions[i]:
             _start_afresh(env, rules, i)
         env.since_press[i] += step.duration
         env.since_pellet[i] += step.duration
-    if (action == PRESS) | (action == PRESS2):
-        _press(env, rules, int(action == PRESS2))
+
+
+@rule
+def bait(subjects: Any, rules: Any) -> None:
+    """Its second, in a loop of its own so that the CPU can take several subjects at once."""
     for i in range(rules.n_levers):
-        step.next_features[i] = memory_rule(
-            rules.kinds[i], _value(env, rules, i), rules.stages[i], _lever(env, i)
-        )
+        if rules.kinds[i] == RANDOM_INTERVAL:
+            interval = rules.settings[i, 0]
+            for k in range(len(subjects)):
+                subjects[k].baited[i] = baited(subjects[k].since_press[i], interval)
+
+
+@rule
+def respond(env: Any, rules: Any, step: Any) -> None:
+    """Its last: the action takes effect."""
+    action = np.uint32(step.action)
+    eats = (action == POKE) & (env.pellet == 1)  # no branch: among many copies it would be mispredicted
+    _clear_info(env)
+    env.info_flags[action], env.info_flags[_EAT] = True, eats
+    env.pellet -= eats
+    if (action == PRESS) | (action == PRESS2):
+        _press(env, rules, np.uint32(action == PRESS2))
+    step.next_features[0] = _memory(env, rules, 0)
+    if rules.n_levers == 2:
+        step.next_features[1] = _memory(env, rules, 1)
     env.previous = action
-    env.clock += step.duration
     step.next_state, step.truncated = state_rule(action, env.pellet), env.clock >= rules.session_seconds
 
 
@@ -182,4 +220,7 @@ def reset(subjects: Any, shared: Any, steps: Any) -> None:
 @kernel
 def step(subjects: Any, shared: Any, steps: Any) -> None:
     for env, each in zip(subjects, steps):
-        advance(env, shared[0], each)
+        wait(env, shared[0], each)
+    bait(subjects, shared[0])
+    for env, each in zip(subjects, steps):
+        respond(env, shared[0], each)

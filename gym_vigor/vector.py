@@ -6,69 +6,73 @@ import numpy as np
 from numpy.typing import NDArray
 
 from gym_vigor.adapters import latency_at_rule
-from gym_vigor.chamber import ACTIONS, START, blank_observations
-from gym_vigor.dynamics import FLAGS, advance, restart
+from gym_vigor.chamber import START, blank_observations
+from gym_vigor.dynamics import FLAGS, bait, respond, restart, wait
 from gym_vigor.env import FreeOperantEnv, complaint
 from gym_vigor.priced import FreeOperantBoxEnv, FreeOperantDiscreteEnv
 from motivcore.checks import InputError
-from motivcore.jit import kernel
+from motivcore.jit import kernel, rule
 from motivcore.vector import KernelVectorEnv, Outcome
 
 Choices = tuple[NDArray[np.int64], NDArray[np.float64]]
 
-_N_FLAGS, _MOST_ACTIONS = len(FLAGS), len(ACTIONS)
 _NUMBERS = ("duration", "net_reward", "completed_ratio")
 _MASKS = tuple(f"_{key}" for key in ("action", "latency", *_NUMBERS, *FLAGS))
+
+
+@rule
+def _is_valid(rules: Any, action: int, latency: float) -> Any:
+    is_action = (action >= 0) & (action < rules.n_levers + 2)
+    return is_action & (latency >= rules.shortest) & (latency <= rules.longest)
 
 
 @kernel
 def _step_all(subjects: Any, shared: Any, steps: Any, ended: Any, given: Any, out: Any) -> int:
     """Step every copy. Return -1, or the first copy whose action is invalid, in which case none moves."""
-    (actions, latencies, time_price), (observations, numbers, flags) = given, out
-    rules = shared[0]
-    n_actions = rules.n_levers + 2
+    (actions, latencies, time_price), (observations, rewards, numbers, flags) = given, out
+    rules, invalid = shared[0], len(actions)
+    for i in range(len(actions)):  # with no early way out, the CPU checks several at once
+        invalid = min(invalid, len(actions) if _is_valid(rules, actions[i], latencies[i]) else i)
+    if invalid < len(actions):
+        return invalid
     for i in range(len(actions)):
-        if not (0 <= actions[i] < n_actions and rules.shortest <= latencies[i] <= rules.longest):
-            return i
+        steps[i].action, steps[i].latency = actions[i], latencies[i]
+        wait(subjects[i], rules, steps[i])
+    bait(subjects, rules)
+    pellet_place = np.uint32(rules.n_levers + 2)
     for i in range(len(actions)):
-        env, step = subjects[i], steps[i]
+        env, step, seen = subjects[i], steps[i], observations[i]
         if ended[i]:
             restart(env, rules, step)
             actions[i], latencies[i] = 0, 0.0
         else:
-            step.action, step.latency = actions[i], latencies[i]
-            advance(env, rules, step)
-        observations[i, env.previous], observations[i, n_actions] = 1.0, env.pellet
-        for lever in range(rules.n_levers):
-            observations[i, n_actions + 1 + lever] = step.next_features[lever]
-        numbers[0, i], numbers[1, i], numbers[2, i] = step.duration, step.reward, env.info_numbers[0]
-        numbers[3, i], ended[i] = step.reward - time_price * step.duration, step.truncated
-        for flag in range(_N_FLAGS):
-            flags[flag, i] = env.info_flags[flag]
+            respond(env, rules, step)
+        seen[np.uint32(env.previous)], seen[pellet_place] = 1.0, env.pellet
+        seen[-1] = step.next_features[1]  # with one lever, the first one's memory then takes this place
+        seen[pellet_place + np.uint32(1)] = step.next_features[0]
+        numbers[i, 0], numbers[i, 1], numbers[i, 2] = step.duration, step.reward, env.info_numbers[0]
+        rewards[i], ended[i] = step.reward - time_price * step.duration, step.truncated
+        flags[i] = env.info_flags.view(np.uint64)[0]  # all eight bytes at once
     return -1
 
 
 @kernel
-def _decode_boxes(subjects: Any, shared: Any, steps: Any, boxes: Any, choices: Any) -> int:
-    """Return -1, or the first copy with a number outside the box."""
+def _decode_boxes(subjects: Any, shared: Any, steps: Any, boxes: Any, choices: Any) -> bool:
+    """Write each copy's action and latency. Return whether every number is inside the box."""
     (actions, latencies), shortest, longest = choices, shared[0].shortest, shared[0].longest
+    last, is_inside = np.uint32(boxes.shape[1] - 2), True  # with one lever, the third score is read twice
+    for each in boxes.flat:
+        is_inside &= abs(each) <= 1
     for i in range(len(boxes)):
-        best, top, is_inside = 0, -2.0, abs(boxes[i, -1]) <= 1
-        for k in range(_MOST_ACTIONS):  # a loop of fixed length unrolls into code without branches
-            score = boxes[i, min(k, boxes.shape[1] - 2)]
-            best += (score > top) * (k - best)
-            top = max(top, score)
-            is_inside &= abs(score) <= 1
-        if not is_inside:
-            return i
-        actions[i] = best
-    for i in range(len(boxes)):
+        press, poke, other, press2 = boxes[i, 0], boxes[i, 1], boxes[i, 2], boxes[i, last]
+        is_later = max(other, press2) > max(press, poke)  # no branch: the winner is hard to predict
+        actions[i] = 2 * is_later + ((is_later & (press2 > other)) | (~is_later & (poke > press)))
         latencies[i] = latency_at_rule(boxes[i, -1], shortest, longest)
-    return -1
+    return is_inside
 
 
 class ChamberVectorEnv(KernelVectorEnv):
-    """A copy that restarts has no `info` in that step, as its masks say."""
+    """A copy that restarts has no `info` in that step, as its masks say. They are all one array."""
 
     def __init__(self, num_envs: int = 1, **options: Any) -> None:
         super().__init__(num_envs, **options)
@@ -78,22 +82,21 @@ class ChamberVectorEnv(KernelVectorEnv):
 
     def _step(self, actions: Any) -> Outcome:
         count, (choices, latencies) = self.num_envs, self._decode(actions)
-        masks = np.empty((len(_MASKS), count), bool)
-        masks[:] = ~self._ended
-        observations, numbers, flags = out = (
+        info = dict.fromkeys(_MASKS, ~self._ended)
+        observations, rewards, numbers, flags = out = (
             np.zeros((count, len(self._start)), np.float32),
-            np.empty((len(_NUMBERS) + 1, count)),
-            np.empty((_N_FLAGS, count), bool),
+            np.empty(count),
+            np.empty((count, len(_NUMBERS))),
+            np.empty(count, np.uint64),
         )
         invalid = self._call(_step_all, self._ended, (choices, latencies, self._time_price), out)
         if invalid >= 0:
             choice, latency = choices[invalid].item(), latencies[invalid].item()
             raise InputError(f"In copy {invalid}, {complaint(self.single.chamber, choice, latency)}")
-        info = {"action": choices, "latency": latencies}
-        info.update(zip(_NUMBERS, numbers))
-        info.update(zip(FLAGS, flags))
-        info.update(zip(_MASKS, masks))
-        return observations, numbers[-1], np.zeros(count, bool), self._ended.copy(), info
+        info["action"], info["latency"] = choices, latencies
+        info.update(zip(_NUMBERS, numbers.T))
+        info.update(zip(FLAGS, flags.view(bool).reshape(count, -1).T))
+        return observations, rewards, np.zeros(count, bool), self._ended.copy(), info
 
     def _first(self) -> tuple[Any, dict[str, Any]]:
         levers = len(self.single.chamber.levers)
@@ -131,7 +134,8 @@ class FreeOperantBoxVectorEnv(ChamberVectorEnv):
     def _decode(self, actions: Any) -> Choices:
         boxes = self._array("actions", actions, False, *self.single.action_space.shape)
         choices = np.empty(self.num_envs, np.int64), np.empty(self.num_envs)
-        if (invalid := self._call(_decode_boxes, boxes, choices)) >= 0:
+        if not self._call(_decode_boxes, boxes, choices):
+            invalid = (np.abs(boxes) <= 1).all(axis=1).argmin()
             raise InputError(f"In copy {invalid}: {self.single.code.complaint(boxes[invalid])}")
         return choices
 

@@ -18,6 +18,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import numba
 from llvmlite.binding import get_host_cpu_name
+from numba.extending import register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -39,6 +40,12 @@ def rule(function: Function) -> Function:
     """Compile `function` into each kernel that calls it."""
     # Inlining also keeps cached kernels apart: Numba can give one symbol to two record layouts.
     compiler = numba.njit(forceinline=True, **_options(function, from_python=False))
+    return cast(Function, compiler(function))
+
+
+def plain_rule(function: Function) -> Function:
+    """As `rule`, for a function that Python calls too. It is slower to compile."""
+    compiler = register_jitable(forceinline=True, **_options(function, from_python=False))
     return cast(Function, compiler(function))
 
 

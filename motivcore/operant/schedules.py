@@ -10,7 +10,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from motivcore import checks
-from motivcore.jit import rule
+from motivcore.jit import plain_rule, rule
 
 MAX_RATIO = 10**6
 MAX_STAGES = 1024
@@ -44,13 +44,29 @@ class Schedule(ABC):
         return type(self).__name__
 
 
+@plain_rule
+def baited(seconds: float, interval: float) -> float:
+    """1 - exp(-seconds / interval): the probability that a random interval has set up a pellet in that time.
+
+    It is the series for a 256th of the time, doubled eight times. A CPU can do that for several levers at
+    once, where it can't call `math.exp` so.
+    """
+    x = min(seconds / interval, 40.0) / 256  # by 40 intervals it is 1, to the last digit
+    chance = x * (
+        1 - x * (1 / 2 - x * (1 / 6 - x * (1 / 24 - x * (1 / 120 - x * (1 / 720 - x * (1 / 5040))))))
+    )
+    for _ in range(8):
+        chance *= 2 - chance  # in the first half, or else in the second
+    return chance
+
+
 def _probability(kind: int, value: float, lever: Any) -> float:
     if kind == RANDOM_RATIO:
         return 1.0 / value
     if kind == COUNTED:
         return 1.0 if lever.presses >= value else 0.0
     if kind == RANDOM_INTERVAL:
-        return 1.0 - math.exp(-lever.since_press / value)
+        return baited(lever.since_press, value)
     if kind == FIXED_INTERVAL:
         # Three waits of 0.1 s must make 0.3 s, however their sum rounds.
         return 1.0 if lever.since_pellet >= value * (1 - 1e-12) else 0.0
@@ -61,7 +77,7 @@ def _memory(kind: int, value: float, stages: int, lever: Any) -> Any:
     if kind == COUNTED:
         return (min(lever.pellets, stages - 1) + lever.presses / value) / stages
     if kind == RANDOM_INTERVAL:
-        return 1.0 - math.exp(-lever.since_press / value)
+        return baited(lever.since_press, value)
     if kind == FIXED_INTERVAL:
         return min(lever.since_pellet / value, 1.0)
     return 0.0
@@ -204,7 +220,8 @@ def kind_of(schedule: Schedule) -> int:
     """Return how the kernels run `schedule`. They never skip a method that a subclass overrides."""
     methods = type(schedule).chance, type(schedule).memory, getattr(type(schedule), "value_after", None)
     if isinstance(schedule, BuiltIn) and methods == (BuiltIn.chance, BuiltIn.memory, BuiltIn.value_after):
-        return schedule.kind
+        has_changing_interval = schedule.kind == RANDOM_INTERVAL and len(schedule.values) > 1
+        return IN_PYTHON if has_changing_interval else schedule.kind
     return IN_PYTHON
 
 

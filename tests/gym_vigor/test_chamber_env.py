@@ -243,3 +243,12 @@ def test_pictures_show_a_waiting_pellet():
 def test_importing_is_light():
     code = "import sys, gym_vigor; print({'numba', 'pandas', 'matplotlib', 'scipy'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+@pytest.mark.parametrize("interval", [0.5, 30, 1e6])
+def test_a_random_interval_is_baited_exponentially_to_fourteen_digits(interval):
+    schedule = schedules.RandomInterval(interval)
+    for seconds in [0.0, *np.geomspace(1e-6, 1e9, 300)]:
+        found = schedule.chance(schedules.Lever(since_press=seconds))
+        assert found == pytest.approx(-math.expm1(-seconds / interval), rel=1e-14, abs=0)
+        assert 0 <= found <= 1
