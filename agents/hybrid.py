@@ -14,8 +14,6 @@ from motivcore.kernels import batched
 from motivcore.streams import uniform
 from motivcore.tasks import Task
 
-USUAL_COMMON_PROBABILITY = 0.7
-
 
 @rule
 def planned_value(agent: Any, action: int) -> Any:
@@ -161,7 +159,13 @@ class HybridAgent(DiscreteAgent):
 
     @batched
     def _set_up(self, env: Env) -> None:
-        self.memory["common_probability"] = Task(env).hook("common_probability", USUAL_COMMON_PROBABILITY)
+        if (probability := Task(env).hook("common_probability")) is None:
+            raise InputError(
+                f"{type(self).__name__} must be told the probability of the common transition. To fit, give "
+                'env="TwoStep-v0", with env_kwargs={"common_probability": ...} if it wasn\'t 0.7. An env of '
+                "your own needs the attribute common_probability"
+            )
+        self.memory["common_probability"] = probability
 
     def best_action(self, observation: Any) -> int:
         with self._holding(inverse_temperature=1e300, second_inverse_temperature=1e300):

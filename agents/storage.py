@@ -89,9 +89,10 @@ def load(path: str | Path, env: Env) -> Any:
         with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as stored:
             arrays = dict(stored)
         header = json.loads(arrays.pop(_HEADER).item())
+        is_newer = header["format"] > FORMAT
     except (ValueError, KeyError, TypeError, EOFError, zipfile.BadZipFile) as error:
         raise checks.InputError(f"{path} is not a saved agent, or is cut off") from error
-    if header["format"] > FORMAT:
+    if is_newer:
         raise checks.InputError(f"{path} has format {header['format']}, which needs a newer motivlab")
     arguments, attributes = (
         {name: _decoded(value, arrays) for name, value in header.get(part, {}).items()}

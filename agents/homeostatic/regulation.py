@@ -129,9 +129,11 @@ class RegulatingAgent(DiscreteAgent):
 
     def _set_up(self, env: Env) -> None:
         self.check_env(env)
-        checks.number("highest_set_point", self.highest_set_point, self.lowest_set_point)
         self.set_point = self.lowest_set_point
         self.drive = math.pow(self.set_point, self.drive_exponent)
+
+    def check_parameters(self) -> None:
+        checks.number("highest_set_point", self.highest_set_point, self.lowest_set_point)
 
     def check_env(self, env: Env) -> None:
         super().check_env(env)

@@ -35,6 +35,7 @@ class Change:
                 agent.env_changed(task.env)
             for name, value in self.agent.items():
                 setattr(agent, checks.one_of("changeable parameter", name, agent.changeable()), value)
+            agent.check_parameters()
 
 
 def checked_protocol(protocol: Sequence[Change | Mapping[str, Any]], length: float) -> tuple[Change, ...]:

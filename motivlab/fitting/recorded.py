@@ -67,8 +67,8 @@ class Recorded:
 
     def space(self, kind: str) -> range | None:
         """Return the "states" or the "actions" that every subject is known to have had."""
-        span = self.result.settings["task"].get(kind) or ()
-        return range(*span) if len(span) == 2 else None
+        span = self.result.settings["task"].get(kind)
+        return range(*span) if span else None
 
     @property
     def has_unlike_actions(self) -> bool:

@@ -133,3 +133,15 @@ def test_a_part_of_homeostatic_dual_gives_its_phenomenon(without, lost):
     entrants = ["homeostatic-dual", ("homeostatic-dual", without)]
     whole, ablated = motivlab.scorecard(entrants, phenomena=[lost], subjects=12, workers=1).verdicts.verdict
     assert whole == "shown" != ablated
+
+
+def test_a_change_may_move_both_limits_of_the_set_point_but_not_cross_them():
+    def run(**limits):
+        protocol = [motivlab.Change(100, agent=limits)]
+        return motivlab.run(
+            "SelfAdministration-v0", "homeostatic", protocol=protocol, subjects=1, record=["set_point"]
+        )
+
+    assert run(lowest_set_point=5, highest_set_point=5).steps["set_point"].iloc[-1] == 5
+    with pytest.raises(ValueError, match="highest_set_point"):
+        run(lowest_set_point=5)

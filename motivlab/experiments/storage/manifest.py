@@ -61,9 +61,9 @@ def merged(path: Path, old: Manifest, new: Manifest, started: Collection[str]) -
     cells = kept + [entry for entry in new["cells"] if entry["key"] not in keys]
     codes = old["code"] | new["code"]
     settings = new["settings"] | {"varied": old["settings"]["varied"]}
-    settings["task"] = _united(
-        old["settings"]["task"], settings["task"]
-    )  # agents bring measures of their own
+    before, now = old["settings"]["task"], settings["task"]
+    unlike = [kind for kind in ("states", "actions") if list(before[kind] or ()) != list(now[kind] or ())]
+    settings["task"] = _united(before, now) | dict.fromkeys(unlike)  # agents bring measures of their own
     if "conditions" in settings:
         both = old["settings"].get("conditions", []) + settings["conditions"]
         by_label = {_spelling(each["labels"]): each for each in both}

@@ -33,6 +33,7 @@ def settings(cells: Sequence[Cell]) -> dict[str, Any]:
             {
                 "labels": cell.labels,
                 **_describe({"agent": cell.condition.agent, "agent_kwargs": _agent_kwargs(cell.condition)}),
+                "protocol": _describe(cell.condition.protocol),
             }
             for cell in cells
         ]

@@ -1,7 +1,7 @@
 """Letting fitted agents choose for themselves, and a task's standard figure of them beside real people."""
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -33,8 +33,9 @@ class ObservedWorld(Spaces):
     A choice that the subject never made leads nowhere and pays nothing.
     """
 
-    def __init__(self, spaces: Spaces, history: History) -> None:
+    def __init__(self, spaces: Spaces, history: History, told: Mapping[str, Any]) -> None:
         super().__init__(spaces.states, spaces.actions)
+        vars(self).update(told)  # what an agent may read off the real env as it is made
         self._history, self._now, self._state = history, 0, int(history.choices["state"][0])
         times = defaultdict(list)
         for now, pair in enumerate(
@@ -83,7 +84,8 @@ class Simulator(NamedTuple):
     def steps(self, history: History, outcome: Outcome, repeats: int, seed: int) -> pd.DataFrame:
         env, options = self.env, self._options(history) | self.worlds.options_of(history.subject)
         if env is None:
-            env, options = partial(ObservedWorld, self.worlds.spaces_of(history.subject), history), {}
+            spaces, told = self.worlds.spaces_of(history.subject), self.worlds.shown_options(history.subject)
+            env, options = partial(ObservedWorld, spaces, history, told), {}
         return run(
             env,
             self.likelihood.maker,

@@ -1,12 +1,13 @@
 """The env in which each subject chose. Every action on offer counts in the likelihood, taken or not."""
 
 from collections.abc import Mapping, Sequence
+from numbers import Real
 from typing import Any
 
 import pandas as pd
 
 from agents.base import Env
-from motivcore.checks import InputError
+from motivcore.checks import InputError, parameters
 from motivlab.experiments.engine import envs
 from motivlab.fitting.choices.histories import History
 from motivlab.fitting.choices.spaces import Labels, Spaces, describe, spaces_in, spaces_of
@@ -65,6 +66,14 @@ class Worlds:
     def make(self, subject: Any) -> Env:
         assert self.env is not None
         return envs.make(envs.resolve(self.env), self.options_of(subject))
+
+    def shown_options(self, subject: Any) -> dict[str, Any]:
+        """Return the numbers among its options that a subject's env has as attributes, if there is an env."""
+        if self.env is None:
+            return {}
+        env = self.make(subject).unwrapped
+        shown = {name: getattr(env, name, None) for name in parameters(type(env))}
+        return {name: value for name, value in shown.items() if isinstance(value, Real)}
 
     def spaces_of(self, subject: Any) -> Spaces:
         return self._spaces.get(subject, self.spaces)

@@ -90,3 +90,10 @@ def test_a_run_whose_env_cant_be_made_again_is_still_fitted():
     found = fitted(result, free=[], fixed=SOFTMAX)
     assert found.held["q-learning"]["discount"] == 0.3
     assert found.subjects["log_likelihood"].tolist() == pytest.approx([200 * np.log(1 / 4)] * 2)
+
+
+def test_a_parameter_that_one_of_the_swept_protocols_changes_is_not_held():
+    grid = {"protocol": {"none": [], "myopic": [motivlab.Change(500, agent={"discount": 0.2})]}}
+    result = motivlab.sweep(ENV, "q-learning", grid=grid, agent_kwargs=SOFTMAX, **RECORDED)
+    with pytest.raises(InputError, match="changed discount midway"):
+        fitted(result)

@@ -118,3 +118,19 @@ def test_a_varied_range_of_latencies_must_be_stated():
     result = motivlab.sweep("FreeOperant-v0", "vigor", grid={"env.min_latency": [0.3, 0.5]}, **options)
     with pytest.raises(InputError, match="varied min_latency"):
         motivlab.fit(result, "vigor")
+
+
+def test_hybrid_is_not_fitted_with_a_guessed_transition_probability():
+    options = {"common_probability": 0.9}
+    steps = motivlab.run("TwoStep-v0", "hybrid", env_kwargs=options, **RECORDED).steps
+    with pytest.raises(InputError, match="common transition"):
+        motivlab.fit(steps, "hybrid", workers=1)
+    assert len(motivlab.fit(steps, "hybrid", env="TwoStep-v0", env_kwargs=options, workers=1).subjects) == 2
+
+
+def test_a_folder_that_gains_a_larger_world_states_no_common_size(tmp_path):
+    for ring in (15, 25):
+        options = {"grid": {"env.n_aftereffect": [ring]}, "out": tmp_path}
+        motivlab.sweep("AddictionLinear-v0", "random", **options, **BRIEF)
+    task = motivlab.load(tmp_path).settings["task"]
+    assert (task["states"], task["actions"]) == (None, [0, 9])
