@@ -1,5 +1,6 @@
 """Whole processes: starting up, and the full reproduction."""
 
+import os
 import resource
 import subprocess
 import sys
@@ -12,8 +13,10 @@ from benchmarks.timing import Ratio, seconds
 
 def process_seconds(*arguments: str, repeats: int = 9) -> float:
     command = [sys.executable, *arguments]
+    # An installed package has its bytecode on disk, as Gymnasium does.
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
     return seconds(
-        lambda: subprocess.run(command, check=True, capture_output=True), repeats, time.perf_counter
+        lambda: subprocess.run(command, check=True, capture_output=True, env=env), repeats, time.perf_counter
     )
 
 
@@ -24,9 +27,7 @@ def measure() -> Iterator[Ratio]:
         yield Ratio(f"time of import {package} / import gymnasium", taken / unit, 1.5, True)
     taken = process_seconds("-m", "motivlab", "--help")
     yield Ratio("time of motivlab --help / import gymnasium", taken / unit, 1.5, True)
-    taken = process_seconds(
-        "-m", "motivlab", "run", "AddictionLinear-v0", "dual", "--subjects", "1", repeats=3
-    )
+    taken = process_seconds("-m", "motivlab", "run", "AddictionLinear-v0", "dual", "--subjects", "1")
     yield Ratio("time of motivlab run, one subject / import gymnasium", taken / unit, 6, True)
     with tempfile.TemporaryDirectory() as folder:
         command = "-m", "motivlab", "reproduce", "--out", folder

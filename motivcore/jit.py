@@ -20,6 +20,8 @@ import numba
 from llvmlite.binding import get_host_cpu_name
 from numba.extending import register_jitable
 
+from motivcore.garbage import uncollected
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 OWN_PACKAGES = ("agents", "gym_addiction", "gym_vigor", "motivcore", "motivlab")
@@ -79,7 +81,7 @@ class Kernel:
         # Numba's types are slow to hash. Equal ones are one object, which the version keeps alive.
         key = _ids(signature), tuple((name, each, _ids(kinds)) for name, each, kinds in parts), brief
         if key not in self._versions:
-            with _compiling:
+            with _compiling, uncollected():
                 if key not in self._versions:
                     self._versions[key] = self._compile(signature, parts, brief), signature, parts
         return self._versions[key][0]

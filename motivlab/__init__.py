@@ -8,6 +8,7 @@ import lazy_loader
 
 import gym_addiction  # noqa: F401
 import gym_vigor  # noqa: F401
+from motivcore.garbage import uncollected
 from motivlab.clash import require_own_agents
 
 _find, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
@@ -16,4 +17,5 @@ _find, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)
 def __getattr__(name: str) -> object:
     if name in __all__:
         require_own_agents()
-    return _find(name)
+    with uncollected():
+        return _find(name)

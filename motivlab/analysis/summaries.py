@@ -13,10 +13,9 @@ from motivlab.analysis.measures import described, is_share
 _SAME = 1e-10  # values that differ by less than this share of their usual size differ only by rounding
 
 
-def _measure(rows: pd.DataFrame, name: str) -> pd.Series:
-    return rows[checks.one_of("measure", name, map(str, rows.select_dtypes(["number", "bool"])))].astype(
-        float
-    )
+def _measures(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
+    allowed = list(map(str, rows.select_dtypes(["number", "bool"])))
+    return rows[[checks.one_of("measure", name, allowed) for name in dict.fromkeys(names)]].astype(float)
 
 
 def summarise(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) -> pd.DataFrame:
@@ -34,39 +33,41 @@ def summarise(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) ->
     keys = [rows[checks.one_of("column", name, map(str, rows))] for name in by] or [np.zeros(len(rows))]
     is_scored = "score" in measures and {"random_rate", "optimal_rate"} <= set(rows)
     needed = [*measures, *(["reward_rate", "random_rate", "optimal_rate"] if is_scored else [])]
-    values = pd.DataFrame({name: _measure(rows, name) for name in needed}, rows.index)
+    values = _measures(rows, needed)
     by_subject = values.groupby([*keys, rows["subject"]], sort=False, dropna=False, observed=True)
     if is_repeated := by_subject.ngroups < len(rows):
         values = by_subject.mean()
         keys = [values.index.get_level_values(level) for level in range(len(keys))]
 
-    def grouped(column: pd.Series) -> "pd.api.typing.SeriesGroupBy":
-        return column.groupby(keys, sort=False, dropna=False, observed=True)
-
-    columns, shares = {"subjects": grouped(pd.Series(0, values.index)).size()}, []
+    # Grouping is the slow part, so it is done once for all the measures.
+    groups, shares = values.groupby(keys, sort=False, dropna=False, observed=True), []
+    sizes, means, sds, counts = groups.size(), groups.mean(), groups.std(), groups.count()
+    columns = {"subjects": sizes.to_numpy()}
     for name in measures:
-        groups, measure = grouped(values[name]), described(rows, name)
-        mean, count = groups.mean(), groups.count()
+        mean, sd, count = (each[name].to_numpy() for each in (means, sds, counts))
+        if name == "score" and is_scored:
+            sd = _score_sd(values, groups.ngroup().to_numpy(), mean)
         if rows[name].dtype == bool and not is_repeated:
             low, high = intervals.wilson(mean, count)
             shares.append(name)
-        elif name == "score" and is_scored:
-            # The floor and the ceiling are sampled too. This is the delta method for the ratio of means.
-            span = values["optimal_rate"] - values["random_rate"]
-            error = values["reward_rate"] - values["random_rate"] - groups.transform("mean") * span
-            low, high = intervals.student(mean, grouped(error).std() / grouped(span).mean(), count)
         else:
-            low, high = intervals.student(mean, groups.std(), count)
+            low, high = intervals.student(mean, sd, count)
+        measure = described(rows, name)
         columns[name] = mean
-        columns[f"{name}_low"], columns[f"{name}_high"] = (
-            low.clip(lower=measure.low),
-            high.clip(upper=measure.high),
-        )
-        if (count.gt(0) & count.lt(columns["subjects"])).any():
+        columns[f"{name}_low"] = low if measure.low is None else np.maximum(low, measure.low)
+        columns[f"{name}_high"] = high if measure.high is None else np.minimum(high, measure.high)
+        if ((count > 0) & (count < columns["subjects"])).any():
             columns[f"{name}_subjects"] = count
-    summary = pd.DataFrame(columns).reset_index(drop=not by)
+    summary = pd.DataFrame(columns, sizes.index).reset_index(drop=not by)
     summary.attrs = rows.attrs | {"shares": "\n".join(shares)}
     return summary
+
+
+def _score_sd(values: pd.DataFrame, group: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The floor and the ceiling are sampled too. This is the delta method for the ratio of means."""
+    span = values["optimal_rate"] - values["random_rate"]
+    error = values["reward_rate"] - values["random_rate"] - scores[group] * span
+    return np.asarray(error.groupby(group).std() / span.groupby(group).mean())
 
 
 def with_interval(summary: pd.DataFrame, measure: str) -> list[pd.Series]:
@@ -76,7 +77,7 @@ def with_interval(summary: pd.DataFrame, measure: str) -> list[pd.Series]:
 
 def readable(summary: pd.DataFrame) -> pd.DataFrame:
     """Fold each measure and its interval into one column of text."""
-    table = summary.copy()
+    table = {name: column.array for name, column in summary.items()}
     for name in [name for name in summary if f"{name}_low" in summary]:
         rows = list(zip(table[name], table.pop(f"{name}_low"), table.pop(f"{name}_high")))
         if not is_share(summary, name):
@@ -84,10 +85,10 @@ def readable(summary: pd.DataFrame) -> pd.DataFrame:
             noise = _SAME * summary[name].abs().max()
             table[name] = [_as_text(*row, _form(*row, noise)) for row in rows]
         elif described(summary, name).counted:
-            table[name] = (summary[name] * summary["subjects"]).map("{:.0f}".format)
+            table[name] = [f"{count:.0f}" for count in table[name] * table["subjects"]]
         else:
             table[name] = [_as_text(*row, ".1%") for row in rows]
-    return table
+    return pd.DataFrame(table, summary.index)
 
 
 def _form(mean: float, low: float, high: float, noise: float) -> str:
@@ -110,7 +111,7 @@ def wins(subjects: pd.DataFrame, by: Sequence[str], measure: str) -> pd.DataFram
     """The probability of improvement, over all pairs of subjects. A tie counts half."""
     if not by:
         raise checks.InputError("This result has one condition, and so nothing to beat")
-    scores = _measure(subjects, measure)
+    scores = _measures(subjects, [measure])[measure]
     # Rounded, so that the order in which equal rewards were added can't break a tie.
     usual = scores[scores != 0].abs().median()
     scores = (scores / (usual * _SAME)).round() if usual > 0 else scores

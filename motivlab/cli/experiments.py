@@ -1,5 +1,7 @@
 """`motivlab run`, `compare` and `sweep`."""
 
+import gc
+import importlib
 import re
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -8,6 +10,7 @@ from typer import Argument, Option
 
 import motivlab
 from motivcore.checks import InputError
+from motivcore.garbage import uncollected
 from motivcore.output.files import Output
 from motivlab.cli import options as shared
 from motivlab.cli.options import assignments
@@ -41,6 +44,7 @@ def run(
     """Run a population of one agent in one env."""
     if (record or internal) and out is None:
         raise InputError("Recorded steps need a folder: add --out DIR")
+    _import_engine()
     _claim(out, _FIGURE)
     result = motivlab.run(
         env,
@@ -70,6 +74,7 @@ def compare(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Compare agents on the same seeds."""
+    _import_engine()
     _claim(out, _FIGURE, _WINS)
     result = motivlab.compare(
         env,
@@ -93,6 +98,7 @@ def sweep(
     scheduler: shared.Scheduler = None,
 ) -> None:
     """Cross parameters, save as it goes, and resume."""
+    _import_engine()
     from motivlab.experiments.experiment_file import read_experiment
 
     given: dict[str, Any] = {"subjects": subjects, "workers": workers, "out": out, "executor": scheduler}
@@ -104,6 +110,13 @@ def sweep(
 def entrant(text: str) -> tuple[str, dict[str, Any]]:
     name, *settings = re.split(r",\s*(?=\w+\s*=)", text)
     return name, assignments(settings)
+
+
+def _import_engine() -> None:
+    """Most of a short command is this import. What it makes lasts to the end, and so is never garbage."""
+    with uncollected():
+        importlib.import_module("motivlab.experiments.running")
+        gc.freeze()
 
 
 def _show(result: "Result", out: Path | None, *, is_comparison: bool = False) -> None:

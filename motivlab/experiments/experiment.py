@@ -9,13 +9,11 @@ from typing import Any
 from motivcore import checks
 from motivlab.analysis.columns import Tables
 from motivlab.analysis.results import Result, assemble
-from motivlab.experiments.cluster import on_executor
 from motivlab.experiments.draws import consecutive, subject_numbers
 from motivlab.experiments.engine import declarations, memory
 from motivlab.experiments.engine.condition import Cell, description
 from motivlab.experiments.engine.jobs import Job, bundled, divided, simulate, split
 from motivlab.experiments.storage import provenance
-from motivlab.experiments.storage.folder import Folder
 from motivlab.parallel import workers as pools
 from motivlab.parallel.progress import Progress
 
@@ -34,8 +32,9 @@ def run_conditions(
 
     `amend` adds to the result before it is saved. It also gets the result of all that `out` then holds.
     """
-    numbers, workers = subject_numbers(subjects), pools.count(workers)
+    numbers = subject_numbers(subjects)
     subjects, stretches = len(numbers), consecutive(numbers)
+    workers = pools.count(workers, subjects * len(cells))
     if out is not None and stretches != [range(subjects)]:
         raise checks.InputError("A folder holds subjects from 0 on. Give subjects as a count, or give no out")
     memory.require_room([cell.condition for cell in cells], subjects, workers, streaming=out is not None)
@@ -45,7 +44,11 @@ def run_conditions(
     settings = provenance.settings(cells) | {"subjects": subjects, "task": description(cells)}
     parts: dict[tuple[int, int], Tables] = {}
     with contextlib.ExitStack() as stack:
-        folder = None if out is None else stack.enter_context(Folder(Path(out), cells, settings))
+        folder = None
+        if out is not None:
+            from motivlab.experiments.storage.folder import Folder  # Parquet is slow to import
+
+            folder = stack.enter_context(Folder(Path(out), cells, settings))
         at_once = workers if executor is None else max(workers, 8)
         share = at_once / len(cells)
         todo: list[tuple[int, Job]] = []
@@ -94,11 +97,14 @@ def _finish(jobs: Sequence[Job], workers: int, executor: Any, shown: bool) -> po
 
     def batches() -> Iterator[tuple[list[int], pools.Finished]]:
         if executor is not None:
+            from motivlab.experiments.cluster import on_executor
+
             yield list(range(len(jobs))), on_executor(jobs, executor, watch)
             return
         for compiled, share_out in ((True, pools.in_threads), (False, pools.in_processes)):
             numbers = [number for number, job in enumerate(jobs) if job.condition.is_compiled == compiled]
-            yield numbers, share_out(simulate, [jobs[number] for number in numbers], workers, watch)
+            if numbers:
+                yield numbers, share_out(simulate, [jobs[number] for number in numbers], workers, watch)
 
     with contextlib.closing(bar):
         for numbers, finished in batches():

@@ -35,12 +35,15 @@ class _Stopped(BaseException):
     """Ends a piece of work from outside. It is no Exception, so that the work's own handlers let it pass."""
 
 
-def count(workers: int | None) -> int:
-    if workers is None:
-        from joblib import cpu_count  # unlike os.cpu_count, it respects containers and cluster allocations
+def count(workers: int | None, items: int = MAX_WORKERS) -> int:
+    """Return how many workers to use. By default each core is one, if there are `items` to share out."""
+    if workers is not None:
+        return checks.integer("workers", workers, 1, MAX_WORKERS)
+    if items == 1:
+        return 1
+    from joblib import cpu_count  # unlike os.cpu_count, it respects containers and cluster allocations
 
-        return int(cpu_count())
-    return checks.integer("workers", workers, 1, MAX_WORKERS)
+    return int(cpu_count())
 
 
 def _ignore(done: float) -> None:

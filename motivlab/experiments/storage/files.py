@@ -69,7 +69,9 @@ def saved_parts(path: Path, table: str = "subjects") -> dict[str, list[range]]:
 
 
 def write_table(table: pa.Table, file: Path) -> None:
-    pq.write_table(table, file, write_page_checksum=True, write_statistics=False)
+    pq.write_table(
+        table, file, write_page_checksum=True, write_statistics=False, use_dictionary=table.num_rows > 1_000
+    )
 
 
 def read_table(file: Path, columns: list[str] | None = None) -> pa.Table:
