@@ -59,7 +59,7 @@ def narrowing(agent: Any, curve: Any, latency: float) -> Any:
 @rule
 def value_step(agent: Any) -> Any:
     """Values rest on the pellets, however many steps lie between them."""
-    return 150 / (150 + agent.steady_rewards)
+    return 400 / (400 + agent.steady_rewards)
 
 
 @rule
@@ -77,7 +77,10 @@ def slope_step(agent: Any, step: Any, lever: int, size: float) -> Any:
 
 @rule
 def pellet_slope_step(step: Any) -> Any:
-    """A clock is worth less while a pellet waits, since it runs on while it is eaten. Few steps show this."""
+    """Errors while a pellet waits turn slopes of their own, and faster, since such steps are few.
+
+    A pellet comes just as a memory is cleared, so in a shared slope it would seem to reward a low memory.
+    """
     return 4.0 * (step.state % 2)
 
 

@@ -55,8 +55,9 @@ def learn_value(agent: Any, step: Any, error: float, alpha: float) -> None:
     agent.state_terms[step.state] += alpha * error
     for lever in range(2):
         turn = alpha * error * aids.slope_step(agent, step, lever, alpha)
-        agent.slopes[lever] += turn
-        agent.pellet_slopes[lever] += turn * aids.pellet_slope_step(step)
+        own_step = aids.pellet_slope_step(step)
+        agent.pellet_slopes[lever] += turn * own_step
+        agent.slopes[lever] += turn * (own_step == 0)
 
 
 @rule
