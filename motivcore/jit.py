@@ -155,7 +155,8 @@ def _options(function: Callable[..., Any], *, from_python: bool = True) -> dict[
     """The only options that Numba doesn't document. docs/architecture.md gives their tested range."""
     is_ours = _is_ours(function.__module__)
     checking: dict[str, Any] = {"error_model": "numpy"} if is_ours else {"boundscheck": True}
-    return {"_nrt": not is_ours, "no_cpython_wrapper": not from_python, **checking}
+    wrappers = {"no_cpython_wrapper": not from_python, "no_cfunc_wrapper": True}  # each takes time to compile
+    return {"_nrt": not is_ours, **wrappers, **checking}
 
 
 def _is_ours(module: str) -> bool:

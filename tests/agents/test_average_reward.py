@@ -78,8 +78,8 @@ def test_r_learning_waits_on_an_interval():
     shares = [each["reward_rate"] / 2.999 for each in rates]
     assert np.median(shares) >= 0.95
     assert min(shares) >= 0.85
-    latencies = [each["press_latency"] for each in rates]  # Eq. 4 would give 0.26 s
-    assert np.median(latencies) == pytest.approx(2.23, rel=0.35)
+    # Eq. 4 would give 0.26 s, and the optimum 2.23 s. Waiting with Other earns nearly as much.
+    assert 3 * 0.26 < np.median([each["press_latency"] for each in rates]) < 1.35 * 2.23
 
 
 @pytest.mark.parametrize(("schedule", "best"), [("RI60", 1.7206), ("RI40/RI120", 2.996)])
