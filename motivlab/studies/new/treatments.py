@@ -1,5 +1,7 @@
 """The treatments that the addiction paper proposes, each followed by the old world, calm or under stress."""
 
+from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import gymnasium as gym
@@ -16,7 +18,7 @@ from motivlab.studies.base import Figures, StudyResult, StudySettings
 WORLD = "AddictionLinear-v0"
 WEIGHTS = (0.0, 0.6, 1.0)
 BEGIN, END, STEPS = 1_000, 2_000, 3_000
-WINDOWS = {"before": (500, BEGIN), "treatment": (1_500, END), "follow-up": (2_500, STEPS)}
+WINDOWS = {"treatment": (1_500, END), "follow-up": (2_500, STEPS)}
 # These sizes are ours. The paper gives none.
 SHORT_RING, RICH_REWARD, GUIDED_BUDGET, STRESSED_BUDGET = 5, 3.0, 500, 10
 OUTCOMES = ("healthy", "addicted_by_doses", "stuck")
@@ -67,7 +69,10 @@ def protocols(weight: float, step_reward: float) -> dict[str, list[Change]]:
 
 def study(settings: StudySettings) -> StudyResult:
     subjects, step_reward = settings.size(400, 12), equal_step_reward()
-    rows = pd.concat([_follow(each, step_reward, subjects, settings) for each in WEIGHTS], ignore_index=True)
+    rows = pd.concat(
+        [table for each in WEIGHTS for table in _follow(each, step_reward, subjects, settings)],
+        ignore_index=True,
+    )
     # Every treatment is given to the same subjects, so each is its own control.
     keys = ["mb_weight", "stage", "subject"]
     untreated = rows.loc[rows["treatment"] == CONTROL, [*keys, "healthy"]]
@@ -104,22 +109,24 @@ def study(settings: StudySettings) -> StudyResult:
     return StudyResult("The paper's proposed treatments", method, table, _draw(table), remarks=remarks)
 
 
-def _follow(weight: float, step_reward: float, subjects: int, settings: StudySettings) -> pd.DataFrame:
-    """Return a row for each addicted subject, treatment and stage."""
+def _follow(
+    weight: float, step_reward: float, subjects: int, settings: StudySettings
+) -> Iterator[pd.DataFrame]:
+    """Give a row for each addicted subject, in a table for each treatment and stage."""
     stress = Change(END, agent={"planning_budget": STRESSED_BUDGET})
-    options: dict[str, Any] = {"env_kwargs": {"addictive_steps": STEPS - 50}, "windows": WINDOWS}
-    options |= {"agent_kwargs": {"mb_weight": weight}, "subjects": subjects, **settings.options}
-    parts = []
+    options: dict[str, Any] = {"env_kwargs": {"addictive_steps": STEPS - 50}, **settings.options}
+    run = partial(motivlab.run, WORLD, "dual", agent_kwargs={"mb_weight": weight}, **options)
+    before = run(subjects=subjects, steps=BEGIN, windows={"before": (500, BEGIN)}).windows
+    if (addicted := before.query("addicted_by_doses")["subject"]).empty:
+        return
     for name, protocol in protocols(weight, step_reward).items():
         calm, stressed = (
-            motivlab.run(WORLD, "dual", protocol=protocol + more, **options) for more in ([], [stress])
+            run(subjects=addicted, protocol=protocol + more, windows=WINDOWS) for more in ([], [stress])
         )
-        before, during, after = (calm.windows[calm.windows["window"] == each] for each in WINDOWS)
+        during, after = (calm.windows[calm.windows["window"] == each] for each in WINDOWS)
         stages = during, after, stressed.windows[stressed.windows["window"] == "follow-up"]
         labels = {"mb_weight": weight, "treatment": name, "drug_optimal": calm.subjects["drug_optimal"].any()}
-        is_addicted = before["addicted_by_doses"].to_numpy()
-        parts += [rows[is_addicted].assign(stage=stage, **labels) for stage, rows in zip(_STAGES, stages)]
-    return pd.concat(parts)
+        yield from (rows.assign(stage=stage, **labels) for stage, rows in zip(_STAGES, stages))
 
 
 def _draw(table: pd.DataFrame) -> Figure:
