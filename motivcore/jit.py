@@ -179,3 +179,8 @@ def _source_digest(module: str) -> str:
             for origin, *names in _IMPORT.findall(_source(name)):
                 waiting += [origin, *(f"{origin}.{word}" for word in re.findall(r"\w+", " ".join(names)))]
     return hashlib.sha256("".join(map(_source, sorted(found))).encode()).hexdigest()
+
+
+@kernel
+def wake() -> None:
+    """Numba imports half of itself only when a first kernel is called."""

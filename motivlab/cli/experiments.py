@@ -116,6 +116,7 @@ def _import_engine() -> None:
     """Most of a short command is this import. What it makes lasts to the end, and so is never garbage."""
     with uncollected():
         importlib.import_module("motivlab.experiments.running")
+        importlib.import_module("motivcore.jit").wake()
         gc.freeze()
 
 
