@@ -79,17 +79,18 @@ def divided(tables: Tables, count: int) -> list[Tables]:
 def simulate(job: Job, pulse: Pulse = lambda done: None) -> Tables:
     """Run a job. Its tables have the rows of its condition, and then as many for each variant."""
     condition, numbers, _ = job
+    draws = condition.draws(numbers)
     if not condition.is_compiled:
         subjects = enumerate(condition.subjects(numbers))
         parts = [_plain(condition, subject, _after(done, pulse)) for done, subject in subjects]
     else:
         parts = []
         done = 0
-        for each in _populations(job):
+        for each in _populations(job, dict(draws["agent"])):
             parts.append(_with_columns(*population.run(condition, each, _after(done, pulse))))
             done += len(each.numbers)
     tables = join(parts)
-    for owner, drawn in condition.draws(numbers).items():
+    for owner, drawn in draws.items():
         for name, values in drawn.items():
             for table in (tables[each] for each in tables if each != "steps"):
                 table[f"{owner}.{name}"] = as_column(values)[table["subject"] - numbers.start]
@@ -100,9 +101,8 @@ def _after(done: int, pulse: Pulse) -> Pulse:
     return lambda more: pulse(done + more)
 
 
-def _populations(job: Job) -> Iterator[Population]:
+def _populations(job: Job, drawn: dict[str, list[Any]]) -> Iterator[Population]:
     condition, numbers, variants = job
-    drawn = condition.draws(numbers)["agent"]
     can_be_set = all(condition.can_set({name: each}) for name, values in drawn.items() for each in values)
     if condition.is_born_alike and can_be_set and not condition.env_is_drawn:
         first = PROTOTYPE._replace(agent_draws={name: values[0] for name, values in drawn.items()})
