@@ -110,7 +110,6 @@ class Agent(_Declaring):
         self._allocate()
         for name, value in values.items():
             setattr(self, name, value)
-        self.check_parameters()
         self._set_up(env)
 
     @classmethod
@@ -159,7 +158,7 @@ class Agent(_Declaring):
         """Hear that a protocol has changed the env's options. Only agents that are told the world care."""
 
     def check_parameters(self) -> None:
-        """Refuse parameters that contradict one another. The constructor asks, and so does each `Change`."""
+        """Refuse parameters that contradict one another. `make` asks, and so does each `Change`."""
 
     def check_env(self, env: Env) -> None:
         """Refuse an env that this agent can't run in. The runner asks before each run."""

@@ -13,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from agents import slips
 from agents.base import Agent, Env
 from motivcore import checks
 from motivcore.kernels import is_batched
@@ -87,11 +86,23 @@ def make(agent: str | Maker, env: Env, **params: Any) -> Agent:
     maker = resolve(agent)
     checks.options(f"{getattr(maker, '__name__', 'agent')} parameter", maker, params, skip=1)
     made = maker(env, **params)
-    if isinstance(made, Agent) and not is_born_alike(maker, made):
-        if maker is type(made):
-            slips.refuse_dropped(made, params)
-        slips.refuse_overwritten(maker, env, made, params)
+    if maker is type(made) and isinstance(made, Agent) and not is_batched(type(made).__init__):
+        _refuse_dropped(made, params)
+    if isinstance(made, Agent):
+        made.check_parameters()
     return made
+
+
+def _refuse_dropped(agent: Agent, params: Mapping[str, Any]) -> None:
+    """A constructor that keeps its `**keywords` to itself would run every condition at the defaults."""
+    cls = type(agent)
+    for name in params.keys() - checks.parameters(cls).keys():
+        declared = inspect.getattr_static(cls, name, None)
+        if isinstance(declared, Parameter) and params[name] != declared.default == getattr(agent, name):
+            raise checks.InputError(
+                f"{cls.__name__} was given {name}={params[name]!r}, but still has the default. Its __init__ "
+                "must pass its keywords on, as in super().__init__(env, **parameters)"
+            )
 
 
 def make_seeded(maker: Maker, env: Env, seed: int, params: Mapping[str, Any]) -> Agent:

@@ -16,7 +16,7 @@ from motivcore import checks, records
 from motivcore.env import KernelEnv
 from motivcore.kernels import EnvKernels, batched
 from motivcore.operant.schedules import IN_PYTHON, answer, kind_of
-from motivcore.options import with_options
+from motivcore.options import note_changes, with_options
 from motivcore.tasks import Columns, Totals
 from motivcore.views import View
 
@@ -143,6 +143,7 @@ class FreeOperantEnv(KernelEnv):
             editions[i] += old != new or vars(old) != vars(new)
         self._share(dynamics.shared(chamber, self.episode_seconds, editions))
         self._adopt(chamber)
+        note_changes(self, changes)
 
     def measures(self, totals: Totals) -> Columns:
         breakpoints = (

@@ -14,14 +14,16 @@ Class = TypeVar("Class", bound=type)
 
 
 class _Guarded(property):
-    """Lets a subclass keep a copy of the option that the env was made with, and refuses any other value."""
+    """Lets a subclass keep a copy of the option that is in force, and refuses any other value."""
 
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
     def __set__(self, env: Any, value: Any) -> None:
         name = self.name
-        used = vars(env).get("_made_with", {name: value})  # an early value is checked once the env is made
+        used = vars(env).get(
+            "_present_options", {name: value}
+        )  # an early value is checked once the env is made
         if name not in used:
             raise _not_an_option(env, name)
         if not _are_same(used[name], value):
@@ -52,7 +54,7 @@ class _Default:
         try:
             return _guard(owner, self.name).__get__(env)
         except AttributeError:
-            return getattr(env, "_made_with", {}).get(self.name, self.value)
+            return getattr(env, "_present_options", {}).get(self.name, self.value)
 
     def __set__(self, env: Any, value: Any) -> None:
         _guard(env.__class__, self.name).__set__(env, value)
@@ -97,6 +99,7 @@ def with_options(*attributes: str) -> Callable[[Class], Class]:
                 if not _are_same(value, getattr(env, name)):
                     raise _not_an_option(env, name)
             env._made_with = {name: options.get(name, default) for name, default in kept.items()}
+            env._present_options = env._made_with
             # Set before `super().__init__`. Asking for `vars` slows every later step, so only then.
             for name in vars(env).keys() & guarded.keys() if hasattr(env, "_has_set_options") else ():
                 setattr(env, name, vars(env)[name])
@@ -107,10 +110,18 @@ def with_options(*attributes: str) -> Callable[[Class], Class]:
     return decorate
 
 
+def note_changes(env: Any, changes: Mapping[str, Any], *, none_undoes: bool = False) -> None:
+    """Have a subclass's attributes for these options follow `configure`."""
+    first = getattr(env, "_made_with", {})
+    now = {name: value for name, value in changes.items() if name in first}
+    now |= {name: first[name] for name, value in now.items() if value is None and none_undoes}
+    env._present_options = getattr(env, "_present_options", {}) | now
+
+
 def _kept_copy(name: str, env: Any) -> Any:
     if not hasattr(env, "_has_set_options") or name not in vars(env):
         raise AttributeError(f"{type(env).__name__} takes the option {name}, but has no such attribute")
-    return vars(env)[name]
+    return getattr(env, "_present_options", {}).get(name, vars(env)[name])
 
 
 def _own_defaults(subclass: type, stock: Mapping[str, Any]) -> dict[str, Any]:
@@ -144,8 +155,8 @@ def _check_info_keys(env: Any, stock: type) -> None:
     for name in ("info_flags", "info_numbers"):
         if tuple(getattr(env, name))[: len(usual := getattr(stock, name))] != usual:
             raise checks.InputError(
-                f"{type(env).__name__}.{name} must start with those of {stock.__name__}, as in "
-                f"{name} = (*{stock.__name__}.{name}, 'mine')"
+                f"{type(env).__name__}.{name} must start with those of {stock.__name__}, {usual}. A key that "
+                "your own step always puts in info needn't be listed"
             )
 
 

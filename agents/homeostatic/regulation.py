@@ -129,6 +129,7 @@ class RegulatingAgent(DiscreteAgent):
 
     def _set_up(self, env: Env) -> None:
         self.check_env(env)
+        RegulatingAgent.check_parameters(self)
         self.set_point = self.lowest_set_point
         self.drive = math.pow(self.set_point, self.drive_exponent)
 

@@ -10,7 +10,7 @@ from motivcore import checks, records
 from motivcore.env import DiscreteKernelEnv
 from motivcore.jit import Kernel, rule
 from motivcore.kernels import EnvKernels, batched
-from motivcore.options import readout
+from motivcore.options import note_changes, readout
 from motivcore.trials import TrialDesign
 
 MAX_TRIALS = 10**9
@@ -99,6 +99,7 @@ class TrialEnv(DiscreteKernelEnv):
             )
         self._share(self._packed(self.options | changes))
         self.options = self.options | copy.deepcopy(changes)
+        note_changes(self, changes)
 
     def _outcomes(self, state: int, action: int) -> list[tuple[float, int, float]]:
         """Return each (probability, next state, reward) of this action in the present trial."""

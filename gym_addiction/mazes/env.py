@@ -13,7 +13,7 @@ from gym_addiction.mazes.phases import Phase, PhaseLike, Terms, checked_phases, 
 from gym_addiction.mazes.world import MAX_NEUTRAL, World
 from motivcore import checks
 from motivcore.kernels import batched
-from motivcore.options import with_options
+from motivcore.options import note_changes, with_options
 from motivcore.tasks import Columns, Totals
 from motivcore.vector import DiscreteVectorEnv
 from motivcore.views import View
@@ -53,6 +53,7 @@ class AddictionEnv(TableEnv):
             )
         self._change(self._rules_of(self.phases, merged))
         self._changes = merged
+        note_changes(self, changes, none_undoes=True)
 
     def watch_view(self) -> View:
         from gym_addiction.mazes import drawing

@@ -26,7 +26,7 @@ def main() -> None:
         print(f"motivlab: {message}", file=sys.stderr)
         sys.exit(2)
     if status == _INTERRUPTED:
-        print("motivlab: stopped. Work saved with --out resumes with the same command.", file=sys.stderr)
+        print("motivlab: stopped. With --out, the same run, compare or sweep resumes.", file=sys.stderr)
     sys.exit(status)
 
 

@@ -2,13 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from agents.isolation import own_global_randomness
 from agents.registry import Maker
 from motivcore import checks
 from motivlab.analysis.results import Result
@@ -73,7 +74,34 @@ def sweep(
         if condition is None:
             condition = tried[rest] = Condition(maker, **arguments)
         cells.append(Cell(labels, condition))
+    for key in (key for key in axes if key.startswith("agent.") and len(axes[key]) > 1):
+        _require_effect(key, cells)
     return run_conditions(cells, subjects, workers=workers, out=out, executor=executor, progress=progress)
+
+
+def _require_effect(key: str, cells: Sequence[Cell]) -> None:
+    """A constructor that overwrites a swept parameter would give a flat curve, which looks like a finding."""
+    name, alike = key.removeprefix("agent."), dict[tuple[Any, ...], bytes]()
+    for labels, condition in cells:
+        newborn = None if condition.is_born_alike else _newborn(condition, name)
+        others = tuple(label for each, label in labels.items() if each != key)
+        if newborn is None or alike.setdefault(others, newborn) != newborn:
+            return
+    raise checks.InputError(
+        f"Every value of {name} in the grid gives the very same agent. Its __init__ or factory must pass "
+        f"{name} on or keep it, and not overwrite it"
+    )
+
+
+def _newborn(condition: Condition, name: str) -> bytes | None:
+    """Return all that the first subject's agent holds, if it has this attribute and can be pickled."""
+    from cloudpickle import dumps
+
+    with own_global_randomness(0), condition.opened(condition.subjects(range(1))[0]) as (_, agent):
+        try:
+            return bytes(dumps(vars(agent))) if hasattr(agent, name) else None
+        except Exception:  # an object may refuse in any way
+            return None
 
 
 def _axis(key: str, values: Any, fixed: Mapping[str, Any]) -> dict[Any, Any]:

@@ -153,3 +153,26 @@ def test_a_default_hides_neither_the_value_in_force_nor_the_refusal():
 def test_a_subclasss_key_of_info_never_gets_the_values_of_another(stock, members, message):
     with pytest.raises(InputError, match=message):
         type("Mine", (stock,), members)()
+
+
+def test_a_subclass_reads_the_option_that_is_in_force():
+    class Doubled(AddictionLinearEnv):
+        goal_reward = 5
+
+        def step(self, action):
+            state, reward, *ends, info = super().step(action)
+            return state, reward + self.goal_reward * info["healthy_reward"], *ends, info
+
+    protocol = [motivlab.Change(100, env={"goal_reward": 1}), motivlab.Change(200, env={"goal_reward": None})]
+    steps = motivlab.run(Doubled, "optimal", protocol=protocol, steps=300, subjects=1, record=True).steps
+    paid = steps[steps["healthy_reward"]]
+    assert paid.groupby(paid["step"] // 100)["reward"].agg(set).tolist() == [{10}, {2}, {10}]
+
+
+def test_an_option_may_be_set_only_to_the_value_in_force():
+    env = gym.make("FreeOperant-v0", schedule="FR5").unwrapped
+    env.schedule = "FR5"
+    env.configure(schedule="EXT")
+    assert env.schedule == "EXT"
+    with pytest.raises(ValueError, match="would change nothing"):
+        env.schedule = "FR5"

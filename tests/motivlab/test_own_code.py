@@ -70,17 +70,26 @@ def overwriting_factory(env, **parameters):
 
 
 @pytest.mark.parametrize("agent", [Overwrites, Forgets, Hardcodes, overwriting_factory])
-@pytest.mark.parametrize(
-    "options",
-    [
-        {"grid": {"agent.epsilon": [0.1, 0.25, 0.5]}},
-        {"grid": {"steps": [5]}, "agent_kwargs": {"epsilon": 0.5}},
-        {"grid": {"steps": [5]}, "agent_kwargs": {"epsilon": motivlab.Draw("uniform", 0.5, 1)}},
-    ],
-)
-def test_a_constructor_that_overwrites_a_parameter_is_refused(agent, options):
-    with pytest.raises(InputError, match="was given epsilon=0"):
-        motivlab.sweep("FrozenLake-v1", agent, subjects=1, workers=1, **options)
+def test_a_sweep_over_a_parameter_that_the_constructor_overwrites_is_refused(agent):
+    with pytest.raises(InputError, match="Every value of epsilon"):
+        motivlab.sweep("FrozenLake-v1", agent, grid={"agent.epsilon": [0.1, 0.25, 0.5]}, subjects=1)
+
+
+def test_a_lesion_may_overwrite_a_swept_parameter():
+    class Lesioned(Still):
+        def __init__(self, env, *, weight=0.5, lesion=False, seed=None):
+            super().__init__(env, seed=seed)
+            self.weight = 0.0 if lesion else weight
+
+        def check_parameters(self):
+            assert self.weight >= 0
+
+        def summary(self):
+            return {"used": self.weight}
+
+    grid = {"agent.lesion": [True, False], "agent.weight": [0.2, 0.8]}
+    result = motivlab.sweep(Careless, Lesioned, grid=grid, steps=1, subjects=1)
+    assert result.subjects["used"].tolist() == [0, 0, 0.2, 0.8]
 
 
 def test_a_constructor_may_keep_its_own_keyword_in_another_form():

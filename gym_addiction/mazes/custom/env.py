@@ -16,7 +16,7 @@ from gym_addiction.mazes.phases import PhaseLike, Stretch, checked_phases
 from motivcore.checks import InputError
 from motivcore.kernels import batched
 from motivcore.mdp.table import Table, staying
-from motivcore.options import with_options
+from motivcore.options import note_changes, with_options
 from motivcore.reading.text import some
 from motivcore.vector import DiscreteVectorEnv
 from motivcore.views import View
@@ -79,6 +79,7 @@ class AddictionCustomEnv(TableEnv):
                     "first table too, if need be with a probability of 0"
                 )
         self._change(_rules(found, self._transitions, self._listed, self.start))
+        note_changes(self, {"transitions": transitions}, none_undoes=True)
 
     def watch_view(self) -> View:
         from gym_addiction.mazes.core.view import view
