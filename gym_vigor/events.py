@@ -86,7 +86,7 @@ def sessions(events: pd.DataFrame, by: By = None) -> list[Session]:
         raise checks.InputError("The event table has no rows")
     others = [name for name in events.columns if name not in COLUMNS]
     if by is not None:
-        named = [checks.one_of("column", name, others) for name in ([by] if isinstance(by, str) else by)]
+        named = [checks.one_of("column", name, others) for name in checks.listed(by)]
         others = list(dict.fromkeys([*named, *session_columns(events)]))
     kinds, found = pd.factorize(events["event"], use_na_sentinel=False)
     names = list(map(_checked_name, found))

@@ -58,6 +58,11 @@ def env_seed(value: Any) -> int:
     return integer("seed", value, 0, 2**128 - 1)
 
 
+def listed(names: str | Iterable[str]) -> list[str]:
+    """Take one name wherever several may be given."""
+    return [names] if isinstance(names, str) else list(names)
+
+
 def one_of(kind: str, value: Any, allowed: Iterable[str]) -> str:
     """Return `value` if it is an allowed name, and otherwise point to the nearest one."""
     names = list(allowed)

@@ -21,9 +21,8 @@ class _Guarded(property):
 
     def __set__(self, env: Any, value: Any) -> None:
         name = self.name
-        used = vars(env).get(
-            "_present_options", {name: value}
-        )  # an early value is checked once the env is made
+        # An early value is checked once the env is made.
+        used = vars(env).get("_present_options", {name: value})
         if name not in used:
             raise _not_an_option(env, name)
         if not _are_same(used[name], value):

@@ -32,10 +32,15 @@ def start(seeds: ArrayLike, role: int) -> NDArray[np.uint64]:
 
 
 @rule
+def _next_bits(subject: Any) -> Any:
+    subject.stream += _INCREMENT
+    return _scrambled(subject.stream)
+
+
+@rule
 def uniform(subject: Any) -> Any:
     """Draw from [0, 1)."""
-    subject.stream += _INCREMENT
-    return np.int64(_scrambled(subject.stream) >> np.uint64(11)) * 2.0**-53
+    return np.int64(_next_bits(subject) >> np.uint64(11)) * 2.0**-53
 
 
 @rule
@@ -47,8 +52,7 @@ def below(subject: Any, count: int) -> int:
 @rule
 def below_and_uniform(subject: Any, count: int) -> tuple[Any, float]:
     """Draw `below` and `uniform` at once, from 32 bits each."""
-    subject.stream += _INCREMENT
-    bits = _scrambled(subject.stream)
+    bits = _next_bits(subject)
     return (bits >> _HALF) * np.uint64(count) >> _HALF, np.int64(bits & _LOW_HALF) * 2.0**-32
 
 
@@ -72,8 +76,7 @@ def normal(subject: Any) -> float:
 def _in_disc(subject: Any) -> tuple[float, float, float]:
     """Draw a point in the unit disc, with 32 bits for each coordinate, and give its squared radius too."""
     while True:
-        subject.stream += _INCREMENT
-        bits = _scrambled(subject.stream)
+        bits = _next_bits(subject)
         x = (float(np.int64(bits >> _HALF)) + 0.5) * 2.0**-31 - 1
         y = (float(np.int64(bits & _LOW_HALF)) + 0.5) * 2.0**-31 - 1
         if x * x + y * y < 1:

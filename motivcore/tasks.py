@@ -30,7 +30,8 @@ RESERVED = {
 }
 
 _CHECKING_WRAPPERS = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker)
-WATCHING_WRAPPERS = (*_CHECKING_WRAPPERS, gym.wrappers.TimeLimit, gym.wrappers.RecordEpisodeStatistics)
+ADDED_BY_MAKE = (*_CHECKING_WRAPPERS, gym.wrappers.TimeLimit)
+WATCHING_WRAPPERS = (*ADDED_BY_MAKE, gym.wrappers.RecordEpisodeStatistics)
 
 
 def per(count: Any, whole: Any) -> Any:
@@ -193,8 +194,8 @@ def description(task: Task, agent: Any) -> dict[str, Any]:
     described = {**task.hook("measure_descriptions", {}), **getattr(agent, "measure_descriptions", {})}
     usual, events = Measure._field_defaults, task.hook("event_table")
     return {
-        "headline": listed(task.hook("headline", ())),
-        "agent_headline": listed(getattr(agent, "headline", ())),
+        "headline": checks.listed(task.hook("headline", ())),
+        "agent_headline": checks.listed(getattr(agent, "headline", ())),
         "measures": {
             name: {key: value for key, value in measure._asdict().items() if value != usual[key]}
             for name, measure in described.items()
@@ -203,10 +204,6 @@ def description(task: Task, agent: Any) -> dict[str, Any]:
         "states": _span(task.env.observation_space),
         "actions": _span(task.env.action_space),
     }
-
-
-def listed(names: str | Iterable[str]) -> list[str]:
-    return [names] if isinstance(names, str) else list(names)
 
 
 def _span(space: gym.Space[Any]) -> list[int] | None:

@@ -53,9 +53,9 @@ def prediction_error(agent: Any, step: Any) -> Any:
 def learn_value(agent: Any, step: Any, error: float, alpha: float) -> None:
     """V(S) += alpha delta, shared among V's terms."""
     agent.state_terms[step.state] += alpha * error
+    own_step = aids.pellet_slope_step(step)
     for lever in range(2):
         turn = alpha * error * aids.slope_step(agent, step, lever, alpha)
-        own_step = aids.pellet_slope_step(step)
         agent.pellet_slopes[lever] += turn * own_step
         agent.slopes[lever] += turn * (own_step == 0)
 

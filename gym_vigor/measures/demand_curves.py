@@ -76,7 +76,7 @@ def curve_columns(table: pd.DataFrame, price: str, consumption: str, by: By) -> 
             "prices and pass infusions_by_day(events)"
         )
     columns = list(map(str, table.columns))
-    named = [] if by is None else [by] if isinstance(by, str) else list(by)
+    named = [] if by is None else checks.listed(by)
     for name in ("subject", price, consumption, *named):
         checks.one_of("column", name, columns)
     if by is None and (twice := table.duplicated(["subject", price])).any():

@@ -27,7 +27,7 @@ def labels(table: pd.DataFrame) -> list[str]:
 def conditions(table: pd.DataFrame, by: By) -> list[str]:
     """Return the columns that get panels: all that it takes to hold a subject once in each."""
     if by is not None:
-        return [by] if isinstance(by, str) else list(by)
+        return checks.listed(by)
     found = table[[*labels(table), "subject"]].drop_duplicates()
     keys = [name for name in labels(table) if name not in _DETAILS]
     for name in _DETAILS:

@@ -95,13 +95,13 @@ def from_frame(table: pd.DataFrame, required: Required) -> Sheet:
 
 def _as_in(header: Sequence[str], required: Required) -> list[str]:
     """Name each required column as this header does, if it has it."""
-    keys, options = set(map(key, header)), [(each,) if isinstance(each, str) else each for each in required]
+    keys, options = set(map(key, header)), map(checks.listed, required)
     return [next((name for name in names if key(name) in keys), names[0]) for names in options]
 
 
 def _find_header(path: Path, rows: Iterable[tuple[Any, Sequence[str]]], required: Required) -> Any:
     """Return the first (place, row) that has every required name."""
-    options = [set(map(key, [each] if isinstance(each, str) else each)) for each in required]
+    options = [set(map(key, checks.listed(each))) for each in required]
     wanted = set[str]().union(*options)
     nearest: Sequence[str] = []
     for place, row in rows:

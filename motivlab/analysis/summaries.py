@@ -24,7 +24,7 @@ def summarise(rows: pd.DataFrame, by: Sequence[str], measures: Sequence[str]) ->
     A subject with several rows in a group counts once, by their mean. An interval stops at what the measure
     can be. A measure that some subjects lack gets a `_subjects` column, which counts those that have it.
     """
-    by, measures = ([each] if isinstance(each, str) else list(each) for each in (by, measures))
+    by, measures = checks.listed(by), checks.listed(measures)
     if "subject" not in rows:
         raise checks.InputError(
             "Intervals are over subjects, and this table has no column 'subject'. Rename yours or, if each "

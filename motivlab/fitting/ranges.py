@@ -70,9 +70,7 @@ def stated_ranges(free: Any) -> dict[str, Any]:
     """Read a name, a list of names, or a mapping from names to (low, high), a `range` or None."""
     if not isinstance(free, str | Mapping | list | tuple):
         raise checks.InputError(f"free must list parameters, or map them to (low, high); got {free!r}")
-    return (
-        dict(free) if isinstance(free, Mapping) else dict.fromkeys([free] if isinstance(free, str) else free)
-    )
+    return dict(free) if isinstance(free, Mapping) else dict.fromkeys(checks.listed(free))
 
 
 def checked_range(name: str, bounds: Any, declared: Parameter | None) -> Range:

@@ -42,8 +42,7 @@ def plot_trials(
     if by is None:
         by = [*varied, *(["group"] if "group" in steps else [])]
     names = [
-        checks.one_of("column that is constant within a session", each, real)
-        for each in ([by] if isinstance(by, str) else by)
+        checks.one_of("column that is constant within a session", each, real) for each in checks.listed(by)
     ]
     groups = list(real.groupby(names, sort=False, dropna=False, observed=True)) if names else [((), real)]
     if len(groups) > MOST_GROUPS:

@@ -62,7 +62,7 @@ def watch(
     condition = Condition(env, agent, seed=seed, steps=steps, record=True, **given)
     if not isinstance(record, str | list | tuple):
         raise checks.InputError(f"record must be a list of the agent's internal values; got {record!r}")
-    names = [record] if isinstance(record, str) else list(record)
+    names = checks.listed(record)
     with own_global_randomness(None), condition.opened(condition.subjects(range(1))[0]) as (world, learner):
         task = Task(world)
         for name in names:

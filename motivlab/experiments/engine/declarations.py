@@ -10,7 +10,6 @@ from motivcore import checks, tasks
 from motivcore.jit import OWN_PACKAGES
 from motivcore.tasks import Task
 
-_ADDED_BY_MAKE = (gym.wrappers.OrderEnforcing, gym.wrappers.PassiveEnvChecker, gym.wrappers.TimeLimit)
 _HOOKS_THAT_ARE_NUMBERS = ("episode_steps", "episode_seconds", "chooses_latencies")
 
 
@@ -28,7 +27,7 @@ def check_wrappers(env: Any) -> None:
             name for name in vars(wrapper) if name[0] != "_" and name not in checks.parameters(kind)
         ]:
             # Other wrappers keep numbers of their own, such as `episode_count`, which an env may have too.
-            is_envs_number = kind in _ADDED_BY_MAKE and isinstance(getattr(inner, name, None), Real)
+            is_envs_number = kind in tasks.ADDED_BY_MAKE and isinstance(getattr(inner, name, None), Real)
             if name in checks.parameters(type(inner)):
                 remedy = f"Give {name}= to gym.make or env_kwargs"
             elif is_envs_number and name not in _HOOKS_THAT_ARE_NUMBERS:
@@ -60,7 +59,7 @@ def _declared(owner: Any) -> tuple[Any, Any]:
 def _named(owner: str, headline: Any, descriptions: Mapping[str, tasks.Measure]) -> dict[str, str]:
     others = [name for each in descriptions.values() for name in (each.beside, each.histogram) if name]
     described = dict.fromkeys([*descriptions, *others], f"the {owner}'s measure_descriptions")
-    return described | dict.fromkeys(tasks.listed(headline), f"the {owner}'s headline")
+    return described | dict.fromkeys(checks.listed(headline), f"the {owner}'s headline")
 
 
 def check_columns(named: Mapping[str, str], columns: Collection[str]) -> None:

@@ -168,7 +168,7 @@ class Fit(Displayed):
         name = checks.one_of("model", model or best, self.outcomes)
         if not (pairs := self._fitted(name)):
             raise checks.InputError(f"{name} was fitted to no subject, so there is nothing to draw")
-        names = self._grouping if by is None else [by] if isinstance(by, str) else by
+        names = self._grouping if by is None else checks.listed(by)
         groups = covariates_of(self.fitter.table, self.fitter.subjects, names)
         return self.fitter.plot(
             name, pairs, groups[[each.verdict != NOT_FITTED for each in self.outcomes[name]]]

@@ -6,7 +6,7 @@ import motivlab
 from motivcore.output.plotting import panels
 from motivlab.analysis import intervals
 from motivlab.analysis.plots import curves
-from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_runs
+from motivlab.studies.addiction.populations import WEIGHT_LABEL, long_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, share_axis
 from motivlab.studies.base import Claim, StudyResult, StudySettings, lies_within, verdict
 
@@ -16,7 +16,7 @@ _PAPER_SUBJECTS = 100
 
 
 def study(settings: StudySettings) -> StudyResult:
-    runs = pd.concat([long_runs(settings, budget, 50, WEIGHTS) for budget in BUDGETS])
+    runs = pd.concat([long_runs(settings, budget) for budget in BUDGETS])
     runs = runs.query("window != 'last 1,000'")
     table = motivlab.summarise(runs, ["window", "planning_budget", "mb_weight"], WITH_COUNT)
     planners = runs.query("mb_weight == 1").groupby(["planning_budget", "window"])

@@ -48,9 +48,9 @@ def short_runs(settings: StudySettings, drug_pays: bool) -> pd.DataFrame:
     return tidy(result.windows, drug_pays=drug_pays)
 
 
-@functools.lru_cache(maxsize=16)
-def long_runs(
-    settings: StudySettings, budget: int, safe_steps: int, weights: tuple[float, ...], /
+@functools.lru_cache(maxsize=32)
+def _long_runs(
+    settings: StudySettings, budget: int, safe_steps: int, weights: tuple[float, ...]
 ) -> pd.DataFrame:
     result = by_weight(
         settings,
@@ -61,3 +61,13 @@ def long_runs(
         windows=LONG_WINDOWS,
     )
     return tidy(result.windows, planning_budget=budget, safe_steps=safe_steps)
+
+
+def long_planner_runs(settings: StudySettings, budget: int, safe_steps: int) -> pd.DataFrame:
+    """Weight 1 alone. It is run apart, since Figure 7 needs it at a budget at which it needs no other."""
+    return _long_runs(settings, budget, safe_steps, WEIGHTS[-1:])
+
+
+def long_runs(settings: StudySettings, budget: int = 50, safe_steps: int = 50) -> pd.DataFrame:
+    others = _long_runs(settings, budget, safe_steps, WEIGHTS[:-1])
+    return pd.concat([others, long_planner_runs(settings, budget, safe_steps)], ignore_index=True)

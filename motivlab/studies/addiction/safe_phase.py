@@ -5,7 +5,7 @@ import pandas as pd
 import motivlab
 from motivcore.output.plotting import panels
 from motivlab.analysis.plots import curves
-from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_runs
+from motivlab.studies.addiction.populations import WEIGHT_LABEL, WEIGHTS, long_planner_runs, long_runs
 from motivlab.studies.addiction.shares import MEASURES, WITH_COUNT, Share, both, listed, share_axis
 from motivlab.studies.base import Claim, Figures, StudyResult, StudySettings, verdict
 
@@ -13,8 +13,8 @@ SAFE_STEPS = (50, 200, 1_000)
 
 
 def study(settings: StudySettings) -> StudyResult:
-    runs = [long_runs(settings, 50, safe, WEIGHTS) for safe in SAFE_STEPS]
-    runs += [long_runs(settings, 100, safe, (1.0,)) for safe in SAFE_STEPS]
+    runs = [long_runs(settings, 50, safe) for safe in SAFE_STEPS]
+    runs += [long_planner_runs(settings, 100, safe) for safe in SAFE_STEPS]
     runs = pd.concat(runs).query("window == 'last 1,000'")
     keys = ["planning_budget", "mb_weight", "safe_steps"]
     table, groups = motivlab.summarise(runs, keys, WITH_COUNT), runs.groupby(keys)
